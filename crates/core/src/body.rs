@@ -1,0 +1,81 @@
+//! The signer's own coordinates: shoulder widths from the middle of the shoulders, with x along
+//! them towards the left one and y down. Distance and camera tilt drop out.
+
+use crate::landmarks::{Frame, Hand, KNUCKLE, Point, Side};
+
+/// A hand is raised when its middle knuckle is above this line.
+pub const RAISED_ABOVE: f32 = 1.05;
+/// A hand below this line is no part of any sign, so a tracker need not follow it.
+pub const IGNORED_BELOW: f32 = 1.25;
+
+/// Frames that [`median_over`] looks at, spread evenly over a clip.
+const MEDIAN_SAMPLES: usize = 64;
+
+/// Where a signer's shoulders are.
+#[derive(Clone, Copy, Debug)]
+pub struct Shoulders {
+    middle: Point,
+    /// From the image's left to its right.
+    span: Point,
+}
+
+impl Shoulders {
+    /// From the two shoulders, in any unit that is the same for x and y.
+    pub fn new(left: Point, right: Point) -> Option<Self> {
+        let span = if left.x < right.x { right - left } else { left - right };
+        span.norm_squared().is_normal().then_some(Self { middle: (left + right) / 2.0, span })
+    }
+
+    /// In one frame.
+    pub fn of_frame(frame: &Frame) -> Option<Self> {
+        let [left, right] = Side::BOTH.map(|side| frame.square(side.shoulder()));
+        Self::new(left?, right?)
+    }
+
+    /// Their usual place over a clip.
+    pub fn of_clip(frames: &[Frame]) -> Option<Self> {
+        let [left, right] = Side::BOTH.map(|side| median_over(frames, |f| f.square(side.shoulder())));
+        Self::new(left?, right?)
+    }
+
+    /// The distance between them.
+    pub fn width(&self) -> f32 {
+        self.span.norm()
+    }
+
+    /// A point in the signer's coordinates.
+    pub fn locate(&self, point: Point) -> Point {
+        let offset = point - self.middle;
+        Point::new(self.span.dot(&offset), self.span.perp(&offset)) / self.span.norm_squared()
+    }
+
+    /// A frame's hand in the signer's coordinates.
+    pub fn hand(&self, frame: &Frame, side: Side) -> Option<Hand> {
+        Some(frame.hand(side)?.map(|point| self.locate(point)))
+    }
+
+    /// How far below the shoulders the frame's higher hand is.
+    pub fn top_hand(&self, frame: &Frame) -> Option<f32> {
+        let depth = |side| Some(self.locate(frame.hand(side)?[KNUCKLE]).y);
+        Side::BOTH.into_iter().filter_map(depth).reduce(f32::min)
+    }
+
+    /// Whether the frame has a raised hand.
+    pub fn hand_raised(&self, frame: &Frame) -> bool {
+        self.top_hand(frame).is_some_and(|depth| depth < RAISED_ABOVE)
+    }
+}
+
+/// The median of a point, over the frames that have it.
+pub(crate) fn median_over(frames: &[Frame], point: impl Fn(&Frame) -> Option<Point>) -> Option<Point> {
+    let seen = || frames.iter().filter_map(&point);
+    let step = seen().count().div_ceil(MEDIAN_SAMPLES);
+    if step == 0 {
+        return None;
+    }
+    let mut samples: heapless::Vec<Point, MEDIAN_SAMPLES> = seen().step_by(step).collect();
+    Some(Point::from_fn(|axis, _| {
+        samples.sort_unstable_by(|a, b| a[axis].total_cmp(&b[axis]));
+        (samples[samples.len() / 2][axis] + samples[(samples.len() - 1) / 2][axis]) / 2.0
+    }))
+}

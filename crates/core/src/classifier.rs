@@ -1,0 +1,169 @@
+//! The ways of picking a sign from its examples.
+//!
+//! Every sign is scored once, and the nearest few go on a shortlist. The costlier classifiers work
+//! on that alone, so their cost stays flat as the support set grows.
+
+use core::cmp::Reverse;
+
+use heapless::Vec;
+use nalgebra::{Const, SMatrix};
+
+use crate::Example;
+use crate::propagation::{Episode, Readout};
+
+/// Signs on the shortlist.
+pub const SHORTLIST: usize = 5;
+/// The nearest examples of each that are looked at.
+const EXAMPLES_EACH: usize = 10;
+/// Those examples and the query.
+const NODES: usize = SHORTLIST * EXAMPLES_EACH + 1;
+
+/// A way of picking a sign. Embeddings have length 1, so a Euclidean distance and a cosine give
+/// the same order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Classifier {
+    /// The highest [`crate::support::Match::score`].
+    #[default]
+    Blend,
+    /// The sign of the most similar example.
+    Cosine,
+    /// A vote among the k nearest examples, where k is the nearest sign's number of examples.
+    Neighbours,
+    /// The sign whose mean is nearest.
+    Prototypes,
+    /// Prototypes, after embedding propagation.
+    PropagatedPrototypes,
+    /// Label propagation.
+    Labels,
+    /// Label propagation, after embedding propagation.
+    PropagatedLabels,
+}
+
+impl Classifier {
+    /// Every classifier, with its name in the config.
+    pub const ALL: [(Self, &'static str); 7] = [
+        (Self::Blend, "blend"),
+        (Self::Cosine, "cosine"),
+        (Self::Neighbours, "knn"),
+        (Self::Prototypes, "prototypes"),
+        (Self::PropagatedPrototypes, "prototypes-ep"),
+        (Self::Labels, "labels"),
+        (Self::PropagatedLabels, "labels-ep"),
+    ];
+
+    /// Its name in the config.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    /// The inverse of [`Self::name`].
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
+
+    /// For those of the second paper: whether embeddings are propagated, and what follows.
+    pub fn propagation(self) -> Option<(bool, Readout)> {
+        match self {
+            Self::Blend | Self::Cosine | Self::Neighbours | Self::Prototypes => None,
+            Self::PropagatedPrototypes => Some((true, Readout::Prototypes)),
+            Self::Labels => Some((false, Readout::Labels)),
+            Self::PropagatedLabels => Some((true, Readout::Labels)),
+        }
+    }
+
+    /// The shortlist is in descending order of this.
+    pub(crate) fn rank<E>(self, candidate: &Candidate<E>) -> f32 {
+        let Candidate { nearest, sum, sum_norm, .. } = *candidate;
+        let count = candidate.examples.len() as f32;
+        match self {
+            Self::Cosine | Self::Neighbours => nearest,
+            // Minus the squared distance to the mean, but for a constant.
+            Self::Prototypes => 2.0 * sum / count - (sum_norm / count) * (sum_norm / count),
+            _ => candidate.score(),
+        }
+    }
+
+    pub(crate) fn choose<'a, 'e, E: Example>(
+        self,
+        shortlist: &'a [Candidate<'e, E>],
+        query: &E,
+    ) -> Option<&'a Candidate<'e, E>> {
+        let place = match self.propagation() {
+            Some((smooth, readout)) => propagate(&neighbours(shortlist, query), query, smooth, readout),
+            None if self == Self::Neighbours => {
+                vote(&neighbours(shortlist, query), shortlist.first()?.examples.len())
+            }
+            None => None,
+        };
+        shortlist.get(place.unwrap_or(0))
+    }
+}
+
+/// A sign, with its similarities to the query.
+pub(crate) struct Candidate<'a, E> {
+    pub sign: usize,
+    pub examples: &'a [E],
+    nearest: f32,
+    sum: f32,
+    sum_norm: f32,
+}
+
+impl<'a, E> Candidate<'a, E> {
+    pub fn new(sign: usize, examples: &'a [E], sum_norm: f32, query: &E) -> Self
+    where
+        E: Example,
+    {
+        let similarities = examples.iter().map(|example| example.similarity(query));
+        let (sum, nearest) = similarities.fold((0.0, -1.0), |(sum, most), next| (sum + next, next.max(most)));
+        Self { sign, examples, nearest, sum, sum_norm }
+    }
+
+    pub fn score(&self) -> f32 {
+        (self.sum / self.sum_norm + self.nearest) / 2.0
+    }
+}
+
+struct Neighbour<'a, E> {
+    /// Its sign's place on the shortlist.
+    place: usize,
+    example: &'a E,
+    similarity: f32,
+}
+
+/// The nearest examples of each listed sign, nearest of all first.
+fn neighbours<'a, E: Example>(shortlist: &[Candidate<'a, E>], query: &E) -> Vec<Neighbour<'a, E>, NODES> {
+    let nearest_first = |a: &Neighbour<E>, b: &Neighbour<E>| b.similarity.total_cmp(&a.similarity);
+    let mut all = Vec::<_, NODES>::new();
+    for (place, candidate) in shortlist.iter().enumerate() {
+        let start = all.len();
+        for example in candidate.examples {
+            all.extend([Neighbour { place, example, similarity: example.similarity(query) }]);
+            all[start..].sort_unstable_by(nearest_first);
+            all.truncate(start + EXAMPLES_EACH);
+        }
+    }
+    all.sort_unstable_by(nearest_first);
+    all
+}
+
+/// A tie goes to the sign with the nearest example.
+fn vote<E>(neighbours: &[Neighbour<E>], voters: usize) -> Option<usize> {
+    let voters = &neighbours[..voters.min(EXAMPLES_EACH).min(neighbours.len())];
+    (0..SHORTLIST).max_by_key(|&place| (voters.iter().filter(|n| n.place == place).count(), Reverse(place)))
+}
+
+fn propagate<E: Example>(
+    neighbours: &[Neighbour<E>],
+    query: &E,
+    smooth: bool,
+    readout: Readout,
+) -> Option<usize> {
+    let node = |i: usize| neighbours.get(i).map_or(query, |neighbour| neighbour.example);
+    let len = neighbours.len() + 1;
+    let products =
+        SMatrix::<f32, NODES, NODES>::from_fn(
+            |i, j| if i.max(j) < len { node(i).similarity(node(j)) } else { 0.0 },
+        );
+    let labels: Vec<usize, NODES> = neighbours.iter().map(|neighbour| neighbour.place).collect();
+    Episode::<Const<NODES>> { products, len, labels: &labels }.classify(smooth, readout)?.next()
+}

@@ -1,0 +1,62 @@
+use crate::Take;
+use crate::features::{PER_HAND, features};
+use crate::motion::STEPS;
+use crate::skeleton::{self, Skeletons};
+
+/// The numbers that an encoder reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Shape, place and movement of each hand: see [`crate::features`].
+    Hands,
+    /// All 75 points, with the sign stretched to a fixed number of steps.
+    Landmarks,
+    /// All 75 points at a fixed rate, cut short or padded.
+    UnstretchedLandmarks,
+    /// SPOTER's 54 joints.
+    Spoter,
+}
+
+impl Layout {
+    /// Every layout.
+    pub const ALL: [Self; 4] = [Self::Hands, Self::Landmarks, Self::UnstretchedLandmarks, Self::Spoter];
+
+    /// Its name in recipes and in an encoder's metadata. Any change to its numbers needs a new one.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hands => "hands-1",
+            Self::Landmarks => "landmarks-1",
+            Self::UnstretchedLandmarks => "unstretched-landmarks-1",
+            Self::Spoter => "spoter-1",
+        }
+    }
+
+    /// The inverse of [`Self::name`].
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|layout| layout.name() == name)
+    }
+
+    /// Steps, rows in a step, and numbers in a row.
+    pub fn shape(self) -> [usize; 3] {
+        match self {
+            Self::Hands => [STEPS, 2, PER_HAND],
+            Self::Landmarks | Self::UnstretchedLandmarks => [skeleton::STEPS, 1, skeleton::FLAT_LEN],
+            Self::Spoter => [skeleton::STEPS, 1, skeleton::SPOTER_LEN],
+        }
+    }
+
+    /// Calls `read` with the input for each view of a sign. An embedding is their mean.
+    pub fn for_each_view<E>(
+        self,
+        take: &Take,
+        mut read: impl FnMut(&[f32]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self {
+            Self::Hands => {
+                take.motion().views().try_for_each(|view| read(features(&view).as_flattened().as_flattened()))
+            }
+            Self::Landmarks => read(Skeletons::stretched(take).flat().as_flattened()),
+            Self::UnstretchedLandmarks => read(Skeletons::unstretched(take).flat().as_flattened()),
+            Self::Spoter => read(Skeletons::stretched(take).spoter().as_flattened()),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Fewsign's decisions, with no I/O and no allocation: timestamped landmarks in, signs out.
+//!
+//! The [`spotter`] cuts a stream of [`Frame`]s into signs. Each becomes a [`motion::Motion`],
+//! whose [`features`] an encoder turns into an [`Embedding`]. The [`support`] set finds the
+//! nearest taught sign, and [`rejection`] decides whether it is near enough.
+//!
+//! The trainer and the device both call this code, so they cannot drift apart.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod body;
+pub mod classifier;
+mod embedding;
+mod example;
+pub mod features;
+pub mod landmarks;
+mod layout;
+pub mod limits;
+pub mod motion;
+pub mod propagation;
+pub mod rejection;
+pub mod skeleton;
+pub mod spotter;
+pub mod support;
+mod take;
+pub mod trace;
+pub mod wire;
+
+pub use embedding::Embedding;
+pub use example::Example;
+pub use landmarks::{Frame, Hand, Point, Side};
+pub use layout::Layout;
+pub use take::{Take, Unusable};

@@ -1,0 +1,53 @@
+//! A sign as a fixed number of steps in the signer's coordinates, whatever the frame rate.
+
+use crate::body::IGNORED_BELOW;
+use crate::landmarks::{Hand, KNUCKLE, Point, Side};
+
+/// Steps in a [`Motion`].
+pub const STEPS: usize = 16;
+
+/// A hand fades out over this depth above [`IGNORED_BELOW`].
+const FADE_DEPTH: f32 = 0.25;
+/// A sign is two-handed when one hand is up for at least this share of the other's time.
+const TWO_HANDED_SHARE: f32 = 0.4;
+
+/// A sign in the signer's coordinates.
+#[derive(Clone, Debug)]
+pub struct Motion {
+    /// The left and the right hand at each step.
+    pub steps: [[Option<Hand>; 2]; STEPS],
+    /// The middle of the mouth.
+    pub mouth: Point,
+}
+
+impl Motion {
+    /// The same sign by a signer of the other hand.
+    pub fn mirrored(&self) -> Motion {
+        let flip = |hand: Option<Hand>| hand.map(|hand| hand.map(mirror));
+        Motion { steps: self.steps.map(|[l, r]| [flip(r), flip(l)]), mouth: mirror(self.mouth) }
+    }
+
+    /// The ways in which an encoder should read this sign, so that handedness does not matter.
+    ///
+    /// A one-handed sign is read with that hand on the right. Either hand may lead a two-handed
+    /// sign, so it is read both ways.
+    pub fn views(&self) -> impl Iterator<Item = Motion> {
+        let [left, right] = Side::BOTH.map(|side| {
+            let hands = self.steps.iter().filter_map(|step| step[side as usize].as_ref());
+            hands.map(presence).sum::<f32>()
+        });
+        let as_signed = (right >= left * TWO_HANDED_SHARE).then(|| self.clone());
+        let mirrored = (left >= right * TWO_HANDED_SHARE).then(|| self.mirrored());
+        as_signed.into_iter().chain(mirrored)
+    }
+}
+
+/// How much a hand counts, from 0 to 1. It fades as it sinks, so that it does not matter whether
+/// a resting hand is in view.
+pub(crate) fn presence(hand: &Hand) -> f32 {
+    ((IGNORED_BELOW - hand[KNUCKLE].y) / FADE_DEPTH).clamp(0.0, 1.0)
+}
+
+pub(crate) fn mirror(point: Point) -> Point {
+    Point::new(-point.x, point.y)
+}

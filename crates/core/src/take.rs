@@ -1,0 +1,103 @@
+//! The part of a clip that holds its sign, readable at any moment.
+
+use core::time::Duration;
+
+use crate::body::{IGNORED_BELOW, Shoulders, median_over};
+use crate::landmarks::{Frame, HAND_POINTS, Hand, MISSING, MOUTH, Point, Side};
+use crate::motion::{Motion, STEPS};
+use crate::skeleton::Skeleton;
+
+/// Where the mouth is on an average signer.
+const USUAL_MOUTH: Point = Point::new(0.0, -0.45);
+/// A hand that vanishes for no longer than this is taken to have moved straight on.
+const LONGEST_BRIDGE: Duration = Duration::from_millis(500);
+/// A hand is taken to be there for this long before it is first seen, and after it is last seen.
+const LONGEST_HOLD: Duration = Duration::from_millis(70);
+
+/// Why a clip holds no sign.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unusable {
+    /// No frame has both shoulders.
+    #[error("nobody is in it: record it again with the signer's head and both shoulders in view")]
+    NoSigner,
+    /// No frame has a hand above [`IGNORED_BELOW`].
+    #[error("no raised hand is in it: record it again with the hands in view, above the waist")]
+    NoHands,
+}
+
+/// The part of a clip that holds its sign.
+pub struct Take<'a> {
+    frames: &'a [Frame],
+    shoulders: Shoulders,
+    mouth: Point,
+}
+
+impl<'a> Take<'a> {
+    /// Trims `frames`, which are in order of time, to those from the first raised hand to the last.
+    pub fn new(frames: &'a [Frame]) -> Result<Self, Unusable> {
+        let whole = Shoulders::of_clip(frames).ok_or(Unusable::NoSigner)?;
+        let span = |wanted: &dyn Fn(&Frame) -> bool| {
+            Some(&frames[frames.iter().position(wanted)?..=frames.iter().rposition(wanted)?])
+        };
+        let frames = span(&|frame| whole.hand_raised(frame))
+            .or_else(|| span(&|frame| whole.top_hand(frame).is_some_and(|y| y < IGNORED_BELOW)))
+            .ok_or(Unusable::NoHands)?;
+        let shoulders = Shoulders::of_clip(frames).unwrap_or(whole);
+        let mouth = median_over(frames, |f| Some((f.square(MOUTH[0])? + f.square(MOUTH[1])?) / 2.0));
+        Ok(Self { frames, shoulders, mouth: mouth.map_or(USUAL_MOUTH, |m| shoulders.locate(m)) })
+    }
+
+    /// The sign at evenly spaced moments.
+    pub fn motion(&self) -> Motion {
+        self.motion_at(core::array::from_fn(|step| (step as f32 + 0.5) / STEPS as f32))
+    }
+
+    /// The sign at the given shares of its length, each from 0 to 1.
+    pub fn motion_at(&self, shares: [f32; STEPS]) -> Motion {
+        let steps = shares.map(|share| Side::BOTH.map(|side| self.hand_at(side, self.time_at(share))));
+        Motion { steps, mouth: self.mouth }
+    }
+
+    /// When the sign starts.
+    pub fn start(&self) -> Duration {
+        self.frames[0].at
+    }
+
+    /// How long the sign lasts.
+    pub fn length(&self) -> Duration {
+        self.frames[self.frames.len() - 1].at - self.start()
+    }
+
+    /// All 75 points at a share of the sign's length.
+    pub(crate) fn skeleton_at(&self, share: f32) -> Skeleton {
+        let at = self.time_at(share);
+        let next = self.frames.partition_point(|frame| frame.at <= at);
+        let before = &self.frames[next - 1];
+        let frame = self.frames.get(next).map_or(before.clone(), |next| before.towards(next, at));
+        let mut points =
+            core::array::from_fn(|i| frame.square(i).map_or(MISSING, |p| self.shoulders.locate(p)));
+        for side in Side::BOTH {
+            points[side.hand()].copy_from_slice(&self.hand_at(side, at).unwrap_or([MISSING; HAND_POINTS]));
+        }
+        points
+    }
+
+    fn time_at(&self, share: f32) -> Duration {
+        self.start() + self.length().mul_f32(share.clamp(0.0, 1.0))
+    }
+
+    fn hand_at(&self, side: Side, at: Duration) -> Option<Hand> {
+        let (earlier, later) = self.frames.split_at(self.frames.partition_point(|f| f.at <= at));
+        let sighting = |frame: &Frame| Some((frame.at.abs_diff(at), self.shoulders.hand(frame, side)?));
+        let near = |frame: &&Frame| frame.at.abs_diff(at) <= LONGEST_BRIDGE;
+        let before = earlier.iter().rev().take_while(near).find_map(sighting);
+        let after = later.iter().take_while(near).find_map(sighting);
+        match (before, after) {
+            (Some((since, from)), Some((until, to))) if since + until <= LONGEST_BRIDGE => {
+                let share = since.div_duration_f32(since + until);
+                Some(core::array::from_fn(|joint| from[joint].lerp(&to[joint], share)))
+            }
+            _ => [before, after].into_iter().flatten().find(|s| s.0 <= LONGEST_HOLD).map(|s| s.1),
+        }
+    }
+}
