@@ -1,0 +1,170 @@
+//! Dense convolution, as a matrix product over tiles of `ROWS` pixels by one panel of channels.
+
+use std::ops::Range;
+
+use crate::epilogue::{Epilogue, Sink};
+use crate::isa::Simd;
+use crate::words::Words;
+use crate::{Conv, Shape, Window};
+
+/// Vectors in a panel of output channels.
+const PANEL_VECTORS: usize = 2;
+/// Pixels are staged in runs of about this many tiles, which stay in cache for every panel.
+const TILES_PER_RUN: usize = 16;
+
+pub struct Dense<S, const ROWS: usize> {
+    simd: S,
+    input: Shape,
+    output: Shape,
+    window: Window,
+    /// One pixel of padding.
+    zeros: Vec<i8>,
+    /// Words that an output pixel reads.
+    depth: usize,
+    /// By panel, then word, then vector.
+    weights: Words,
+    epilogue: Epilogue,
+}
+
+impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
+    /// Channels in a panel.
+    pub const PANEL: usize = PANEL_VECTORS * S::LANES;
+
+    pub fn new(simd: S, conv: &Conv) -> Self {
+        let (output, fan_in) = (conv.output(), conv.fan_in());
+        let depth = fan_in.div_ceil(S::GROUP);
+        let vectors = output.channels.div_ceil(Self::PANEL) * depth * PANEL_VECTORS;
+        let weights = Words::pack::<S, _>(vectors, |vector| {
+            let (panel, word) = (vector / PANEL_VECTORS / depth, vector / PANEL_VECTORS % depth);
+            let first = panel * Self::PANEL + vector % PANEL_VECTORS * S::LANES;
+            conv.weights.chunks_exact(fan_in).skip(first).map(move |filter| &filter[word * S::GROUP..])
+        });
+        let zeros = vec![conv.input_zero; conv.input.channels];
+        let epilogue = Epilogue::new::<S>(conv);
+        Self { simd, input: conv.input, output, window: conv.window, zeros, depth, weights, epilogue }
+    }
+
+    pub fn output(&self) -> Shape {
+        self.output
+    }
+
+    /// # Safety
+    /// `sink` must have room for the whole output.
+    pub unsafe fn run(&self, input: &[i8], sink: Sink, staged: &mut Words) {
+        let pixels = self.output.pixels();
+        let runs = (pixels / (ROWS * TILES_PER_RUN)).max(1);
+        let step = pixels.div_ceil(runs).next_multiple_of(ROWS);
+        for first in (0..pixels).step_by(step) {
+            let count = step.min(pixels - first);
+            self.stage(input, first..first + count, staged);
+            for channel in (0..self.output.channels).step_by(Self::PANEL) {
+                // SAFETY: these pixels were just staged, and lie within the output.
+                unsafe { self.panel(staged, count, channel, sink.at(first, channel)) };
+            }
+        }
+    }
+
+    /// Writes what each output pixel of `pixels` reads as a row of words. What follows a row's
+    /// last activation is left as it was: its weights are zero.
+    pub fn stage(&self, input: &[i8], pixels: Range<usize>, staged: &mut Words) {
+        let Self { simd, window, input: Shape { height, width, channels }, .. } = *self;
+        let (words, row_len) = (staged.reserve(pixels.len() * self.depth), self.depth * S::GROUP);
+        // SAFETY: each pixel's row has room for its `window.size² * channels` activations.
+        simd.enter(
+            #[inline(always)]
+            || unsafe {
+                if window == Window::POINT && channels == row_len {
+                    return simd.stage(&input[pixels.start * channels..pixels.end * channels], words, 0);
+                }
+                let (mut y, mut x) = (pixels.start / self.output.width, pixels.start % self.output.width);
+                for pixel in 0..pixels.len() {
+                    let whole = window.source(x, window.size - 1, width).and(window.source(x, 0, width));
+                    for tap_row in 0..window.size {
+                        let offset = pixel * row_len + tap_row * window.size * channels;
+                        let row = window.source(y, tap_row, height);
+                        let from = |row: usize, column: usize| &input[(row * width + column) * channels..];
+                        match row.zip(whole) {
+                            // The first layer of a 3×3 network on RGB. A constant length makes it two moves.
+                            Some((row, x)) if window.size * channels == 9 => {
+                                simd.stage(&from(row, x)[..9], words, offset)
+                            }
+                            Some((row, x)) => {
+                                simd.stage(&from(row, x)[..window.size * channels], words, offset)
+                            }
+                            None => {
+                                for tap in 0..window.size {
+                                    let source = row.zip(window.source(x, tap, width));
+                                    let values =
+                                        source.map_or(&self.zeros[..], |(row, x)| &from(row, x)[..channels]);
+                                    simd.stage(values, words, offset + tap * channels);
+                                }
+                            }
+                        }
+                    }
+                    (y, x) = if x + 1 == self.output.width { (y + 1, 0) } else { (y, x + 1) };
+                }
+            },
+        );
+    }
+
+    /// Computes the panel that starts at `channel`, for `pixels` staged pixels.
+    ///
+    /// # Safety
+    /// That many pixels must be staged, `channel` must start a panel, and `sink` must have room.
+    pub unsafe fn panel(&self, staged: &Words, pixels: usize, channel: usize, sink: Sink) {
+        // SAFETY: the caller's promise. Each call goes on where the last one stopped.
+        unsafe {
+            if self.output.channels - channel > S::LANES {
+                let done = self.tiles::<ROWS, PANEL_VECTORS>(staged, 0..pixels, channel, sink);
+                let done = self.tiles::<2, PANEL_VECTORS>(staged, done..pixels, channel, sink);
+                self.tiles::<1, PANEL_VECTORS>(staged, done..pixels, channel, sink);
+            } else {
+                let done = self.tiles::<8, 1>(staged, 0..pixels, channel, sink);
+                self.tiles::<1, 1>(staged, done..pixels, channel, sink);
+            }
+        }
+    }
+
+    /// Computes as many whole tiles of `R` pixels by `V` vectors as fit, and returns their end.
+    #[inline(always)]
+    unsafe fn tiles<const R: usize, const V: usize>(
+        &self,
+        staged: &Words,
+        pixels: Range<usize>,
+        channel: usize,
+        sink: Sink,
+    ) -> usize {
+        let end = pixels.end - pixels.len() % R;
+        if end == pixels.start {
+            return end;
+        }
+        // SAFETY: as for `panel`. A panel's weights are `depth * PANEL` words.
+        self.simd.enter(
+            #[inline(always)]
+            move || unsafe {
+                let Self { simd, depth, .. } = *self;
+                let weights = self.weights.as_ptr().add(channel * depth).cast::<S::Ints>();
+                for first in (pixels.start..end).step_by(R) {
+                    let rows = staged.as_ptr().add(first * depth);
+                    let mut sums: [[S::Ints; R]; V] =
+                        std::array::from_fn(|v| [self.epilogue.initial_sums::<S>(channel + v * S::LANES); R]);
+                    for word in 0..depth {
+                        let weights = weights.add(word * PANEL_VECTORS).cast::<[S::Ints; V]>().read();
+                        for row in 0..R {
+                            let activations = simd.broadcast(rows.add(row * depth + word));
+                            for (sums, weights) in sums.iter_mut().zip(weights) {
+                                sums[row] = simd.dot(sums[row], activations, weights);
+                            }
+                        }
+                    }
+                    // Spelt out, because a loop this large is not unrolled and the sums would spill.
+                    self.epilogue.finish(simd, sums[0], channel, sink.at(first, 0));
+                    if V > 1 {
+                        self.epilogue.finish(simd, sums[V - 1], channel + S::LANES, sink.at(first, S::LANES));
+                    }
+                }
+            },
+        );
+        end
+    }
+}

@@ -1,0 +1,107 @@
+//! AVX2. Its byte multiply (`vpmaddubsw`) saturates, so words hold two 16-bit numbers instead.
+
+// Every block rests on the same two facts: `self` proves the instruction set, and the caller
+// vouches for the pointers.
+#![allow(clippy::undocumented_unsafe_blocks)]
+
+use std::arch::x86_64::*;
+
+use super::{Simd, read_eight, write_eight};
+
+#[derive(Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    #[inline(always)]
+    unsafe fn sign_extend(self, from: *const i8, count: usize) -> __m256i {
+        unsafe { _mm256_cvtepi8_epi32(_mm_loadl_epi64(read_eight(from, count).as_ptr().cast())) }
+    }
+}
+
+impl Simd for Avx2 {
+    const LANES: usize = 8;
+    const GROUP: usize = 2;
+    type Ints = __m256i;
+    type Floats = __m256;
+
+    fn detect() -> Option<Self> {
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
+    }
+
+    #[inline(always)]
+    fn enter(self, body: impl FnOnce()) {
+        #[inline(never)]
+        #[target_feature(enable = "avx2,fma")]
+        fn with_features(body: impl FnOnce()) {
+            body();
+        }
+        unsafe { with_features(body) }
+    }
+
+    #[inline(always)]
+    fn place_weight(vector: &mut [i8], lane: usize, place: usize, weight: i8) {
+        vector[lane * 4 + place * 2..][..2].copy_from_slice(&[weight, weight >> 7]);
+    }
+
+    #[inline(always)]
+    unsafe fn stage(self, activations: &[i8], words: *mut i32, offset: usize) {
+        let staged =
+            unsafe { std::slice::from_raw_parts_mut(words.cast::<i16>().add(offset), activations.len()) };
+        staged.iter_mut().zip(activations).for_each(|(to, &from)| *to = from.into());
+    }
+
+    #[inline(always)]
+    unsafe fn broadcast(self, from: *const i32) -> __m256i {
+        unsafe { _mm256_set1_epi32(*from) }
+    }
+
+    #[inline(always)]
+    unsafe fn slide(self, words: __m256i, bytes: *const i8, count: usize) -> __m256i {
+        unsafe {
+            _mm256_or_si256(
+                _mm256_srli_epi32::<16>(words),
+                _mm256_slli_epi32::<16>(self.sign_extend(bytes, count)),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn dot(self, sums: __m256i, activations: __m256i, weights: __m256i) -> __m256i {
+        unsafe { _mm256_add_epi32(sums, _mm256_madd_epi16(activations, weights)) }
+    }
+
+    #[inline(always)]
+    fn to_floats(self, sums: __m256i) -> __m256 {
+        unsafe { _mm256_cvtepi32_ps(sums) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> __m256 {
+        unsafe { _mm256_set1_ps(value) }
+    }
+
+    #[inline(always)]
+    fn mul_add(self, a: __m256, b: __m256, c: __m256) -> __m256 {
+        unsafe { _mm256_fmadd_ps(a, b, c) }
+    }
+
+    #[inline(always)]
+    fn split_sign(self, values: __m256) -> [__m256; 2] {
+        unsafe { [_mm256_min_ps(values, self.splat(0.0)), _mm256_max_ps(values, self.splat(0.0))] }
+    }
+
+    #[inline(always)]
+    unsafe fn widen(self, from: *const i8, count: usize) -> __m256 {
+        self.to_floats(unsafe { self.sign_extend(from, count) })
+    }
+
+    #[inline(always)]
+    unsafe fn narrow(self, values: __m256, to: *mut i8, count: usize) {
+        unsafe {
+            let ints = _mm256_cvtps_epi32(values);
+            let shorts = _mm_packs_epi32(_mm256_castsi256_si128(ints), _mm256_extracti128_si256::<1>(ints));
+            let bytes = _mm_cvtsi128_si64(_mm_packs_epi16(shorts, shorts));
+            write_eight(std::mem::transmute::<i64, [i8; 8]>(bytes), to, count);
+        }
+    }
+}
