@@ -1,0 +1,172 @@
+//! Few-shot episodes: a few signs are taught with a few examples, and other clips are queries.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use anyhow::Result;
+use fastrand::Rng;
+use fewsign_core::classifier::Classifier;
+use fewsign_core::propagation;
+use fewsign_infer::Matcher;
+use nalgebra::{DMatrix, Dyn};
+
+use crate::dataset::Sign;
+
+/// The most queries of one sign in an episode.
+const QUERIES: usize = 3;
+
+/// A clip, as its sign and its place among that sign's.
+pub type ClipId = (usize, usize);
+
+/// The size of an episode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Task {
+    pub ways: usize,
+    pub shots: usize,
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-way {}-shot", self.ways, self.shots)
+    }
+}
+
+pub struct Episode {
+    /// The examples of each taught sign.
+    pub support: Vec<Vec<ClipId>>,
+    pub queries: Vec<ClipId>,
+}
+
+/// Draws episodes, which depend only on the clips and the task. Each example and query of a sign
+/// is by another signer. Where too few signs have enough signers for that, they are just other
+/// clips. There are fewer ways than asked for if too few signs have enough clips.
+pub fn draw(signs: &[Sign], task: Task, count: usize) -> Vec<Episode> {
+    let groups = |by_signer: bool| -> Vec<Vec<Vec<ClipId>>> {
+        let of_sign = |(index, sign): (usize, &Sign)| {
+            let mut groups: BTreeMap<(&str, usize), Vec<ClipId>> = BTreeMap::new();
+            for (place, clip) in sign.clips.iter().enumerate() {
+                let signer =
+                    Some(clip.label.signer.as_str()).filter(|signer| by_signer && !signer.is_empty());
+                groups
+                    .entry(signer.map_or(("", place), |signer| (signer, 0)))
+                    .or_default()
+                    .push((index, place));
+            }
+            groups.into_values().collect::<Vec<_>>()
+        };
+        signs.iter().enumerate().map(of_sign).filter(|groups| groups.len() > task.shots).collect()
+    };
+    let (by_signer, by_clip) = (groups(true), groups(false));
+    let mut usable = if by_signer.len() * 2 > task.ways.min(by_clip.len()) { by_signer } else { by_clip };
+    let mut rng = Rng::with_seed(0);
+    let episode = |_| {
+        rng.shuffle(&mut usable);
+        let mut episode = Episode { support: Vec::new(), queries: Vec::new() };
+        for groups in usable.iter_mut().take(task.ways) {
+            rng.shuffle(groups);
+            let mut picks = groups.iter().map(|clips| clips[rng.usize(..clips.len())]);
+            episode.support.push(picks.by_ref().take(task.shots).collect());
+            episode.queries.extend(picks.take(QUERIES));
+        }
+        episode
+    };
+    (0..count).map(episode).filter(|episode| !episode.support.is_empty()).collect()
+}
+
+/// A matcher, with its example of every clip.
+pub struct Described {
+    pub matcher: Box<dyn Matcher>,
+    examples: Vec<Vec<Vec<u8>>>,
+}
+
+impl Described {
+    pub fn new(mut matcher: Box<dyn Matcher>, signs: &[Sign]) -> Result<Self> {
+        let describe = |sign: &Sign| sign.clips.iter().map(|clip| matcher.describe(&clip.take)).collect();
+        Ok(Self { examples: signs.iter().map(describe).collect::<Result<_>>()?, matcher })
+    }
+
+    pub fn example(&self, (sign, clip): ClipId) -> &[u8] {
+        &self.examples[sign][clip]
+    }
+
+    pub fn similarity(&self, a: ClipId, b: ClipId) -> Result<f32> {
+        self.matcher.similarity(self.example(a), self.example(b))
+    }
+
+    pub fn teach(&mut self, episode: &Episode) -> Result<()> {
+        self.matcher.clear();
+        for clips in &episode.support {
+            let examples: Vec<Vec<u8>> = clips.iter().map(|&clip| self.example(clip).into()).collect();
+            self.matcher.add_sign(&examples)?;
+        }
+        Ok(())
+    }
+
+    /// The sign that each query is taken for. They come one at a time, as on the device, unless
+    /// `transductive`: then a propagating classifier sees them all at once.
+    pub fn answers(
+        &mut self,
+        episode: &Episode,
+        classifier: Classifier,
+        transductive: bool,
+    ) -> Result<Vec<usize>> {
+        let sign = |taught: usize| episode.support[taught][0].0;
+        let Some((smooth, readout)) = classifier.propagation().filter(|_| transductive) else {
+            self.teach(episode)?;
+            let answer = |&query| {
+                Ok(sign(self.matcher.classify(self.example(query), classifier)?.map_or(0, |m| m.sign)))
+            };
+            return episode.queries.iter().map(answer).collect();
+        };
+        let nodes = [episode.support.concat(), episode.queries.clone()].concat();
+        let labels: Vec<usize> =
+            episode.support.iter().enumerate().flat_map(|(i, clips)| vec![i; clips.len()]).collect();
+        let pairs = nodes.iter().flat_map(|&a| nodes.iter().map(move |&b| (a, b)));
+        let products = pairs.map(|(a, b)| self.similarity(a, b)).collect::<Result<_>>()?;
+        let products = DMatrix::from_vec(nodes.len(), nodes.len(), products);
+        let graph = propagation::Episode::<Dyn> { products, len: nodes.len(), labels: &labels };
+        Ok(graph.classify(smooth, readout).into_iter().flatten().map(sign).collect())
+    }
+
+    pub fn accuracy(
+        &mut self,
+        episodes: &[Episode],
+        classifier: Classifier,
+        transductive: bool,
+    ) -> Result<Accuracy> {
+        let of_episode = |episode: &Episode| {
+            let answers = self.answers(episode, classifier, transductive)?;
+            let right =
+                answers.iter().zip(&episode.queries).filter(|(answer, query)| **answer == query.0).count();
+            Ok(100.0 * right as f32 / episode.queries.len() as f32)
+        };
+        Ok(Accuracy::of(&episodes.iter().map(of_episode).collect::<Result<Vec<_>>>()?))
+    }
+}
+
+/// A mean over episodes, in per cent, and half the width of its 95% interval.
+#[derive(Clone, Copy, Debug)]
+pub struct Accuracy {
+    pub mean: f32,
+    pub interval: f32,
+}
+
+impl Accuracy {
+    fn of(values: &[f32]) -> Self {
+        let count = values.len() as f32;
+        let mean = values.iter().sum::<f32>() / count;
+        let variance =
+            values.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / (count - 1.0).max(1.0);
+        Self { mean, interval: 1.96 * (variance / count).sqrt() }
+    }
+}
+
+impl fmt::Display for Accuracy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.mean.is_nan() {
+            write!(f, "too few clips")
+        } else {
+            write!(f, "{:.1} ± {:.1}", self.mean, self.interval)
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! From a run's checkpoints to one int8 ONNX file.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use burn::tensor::Device;
+use fastrand::Rng;
+use fewsign_core::classifier::Classifier;
+use fewsign_core::rejection::Rejection;
+use fewsign_graphs::{Attribute, Calibration, Graph, Op};
+use fewsign_infer::{EncoderInfo, Model, encoder_matcher};
+use nalgebra::DMatrix;
+
+use crate::dataset::{Sign, Split};
+use crate::episodes::{self, Described, Task};
+use crate::network::encode;
+use crate::network::graph::{Writer, linear};
+use crate::provenance::{Exported, Provenance};
+use crate::recipe::Recipe;
+use crate::run::{Checkpoint, Run};
+use crate::{calibrate, epoch, member, whiten};
+
+/// Varied clips that the whitening is fitted on.
+const WHITENING_CLIPS: usize = 12_000;
+/// Varied clips that the int8 ranges are measured on.
+const RANGE_CLIPS: usize = 500;
+/// The export is compared with the float network on these.
+const TASKS: [Task; 4] = [
+    Task { ways: 16, shots: 1 },
+    Task { ways: 16, shots: 5 },
+    Task { ways: 100, shots: 1 },
+    Task { ways: 100, shots: 5 },
+];
+
+/// Returns the file's bytes, and prints what quantisation costs on the held-out signs.
+pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
+    let recipe = &run.recipe;
+    let unfinished =
+        || format!("{} is not trained yet: run the same `train` command again", run.folder.display());
+    let members: Vec<Checkpoint> = (0..recipe.network.members)
+        .map(|member| run.load(member)?.with_context(unfinished))
+        .collect::<Result<_>>()?;
+
+    let mut rng = Rng::with_seed(recipe.seed);
+    let mut samples = epoch::real_samples(&split.train);
+    samples = samples.repeat((WHITENING_CLIPS / samples.len()).clamp(1, 8));
+    rng.shuffle(&mut samples);
+    samples.truncate(WHITENING_CLIPS);
+    let mut inputs: Vec<Vec<f32>> =
+        samples.iter().map(|sample| sample.input(recipe, &split.train, &mut rng)).collect();
+    let whitening = recipe.export.whitening.map(|strength| {
+        let parts: Vec<_> =
+            members.iter().map(|m| member::embed(recipe, &m.weights, &inputs, device)).collect();
+        let width = parts[0].nrows();
+        let joined = DMatrix::from_fn(width * parts.len(), inputs.len(), |row, clip| {
+            parts[row / width][(row % width, clip)]
+        });
+        whiten::fit(joined, &samples.iter().map(|sample| sample.class).collect::<Vec<_>>(), strength)
+    });
+
+    let mut graph = join(recipe, &members, whitening);
+    let mut info = EncoderInfo { layout: recipe.features, rejection: Rejection { weights: [0.0; 3] } };
+    graph.metadata = info.to_metadata();
+    inputs.truncate(RANGE_CLIPS);
+    let ranges = Calibration::measure(&graph, inputs)?;
+    let describe = |onnx: Vec<u8>| Described::new(encoder_matcher(&Model::load(&onnx)?)?, &split.held_out);
+    let (mut float, mut int8) =
+        (describe(fewsign_graphs::to_float(&graph))?, describe(fewsign_graphs::to_int8(&graph, &ranges))?);
+    println!("| held-out signs | float % | int8 % |\n|---|---|---|");
+    for task in TASKS {
+        let episodes = episodes::draw(&split.held_out, task, 6000 / task.ways);
+        let Some(first) = episodes.first() else { continue };
+        let [float, int8] = [&mut float, &mut int8]
+            .map(|described| described.accuracy(&episodes, Classifier::default(), false));
+        println!("| {} | {} | {} |", Task { ways: first.support.len(), ..task }, float?, int8?);
+    }
+
+    info.rejection = calibrate::rejection(&mut int8, &split.held_out)?;
+    graph.metadata = info.to_metadata();
+    graph.metadata.push(provenance(run, split, &members[0])?.to_metadata()?);
+    Ok(fewsign_graphs::to_int8(&graph, &ranges))
+}
+
+/// The members side by side. The outputs are the embedding and the first member's last attention.
+fn join(recipe: &Recipe, members: &[Checkpoint], whitening: Option<(Vec<f32>, Vec<f32>)>) -> Graph {
+    let mut graph = Graph::default();
+    let input = graph.add(Op::Floats, &[], &[&[1], &recipe.features.shape()[..]].concat());
+    let write = |(member, checkpoint): (usize, &Checkpoint)| {
+        let mut writer = Writer { graph: &mut graph, weights: &checkpoint.weights, member, attention: None };
+        (encode(&mut writer, &recipe.network, input).embedding, writer.attention)
+    };
+    let (parts, attention): (Vec<_>, Vec<_>) = members.iter().enumerate().map(write).unzip();
+    let shape = [1, 1, 1, graph.shape(parts[0])[3] * parts.len()];
+    let mut embedding = graph.add(Op::Onnx("Concat", vec![("axis", Attribute::Int(3))]), &parts, &shape);
+    if let Some((weights, bias)) = whitening {
+        embedding = linear(&mut graph, embedding, weights, bias);
+    }
+    graph.outputs = [embedding].into_iter().chain(attention[0]).collect();
+    graph
+}
+
+fn provenance(run: &Run, split: &Split, first: &Checkpoint) -> Result<Provenance> {
+    let names = |signs: &[Sign]| signs.iter().map(|sign| sign.gloss.to_owned()).collect::<Vec<_>>();
+    let mut glosses: BTreeSet<String> = names(&split.train).into_iter().collect();
+    for source in run.plan.start_from.iter().chain(&run.plan.teacher) {
+        glosses.extend(Exported::read(source)?.provenance.glosses);
+    }
+    Ok(Provenance {
+        recipe: run.plan.recipe.clone(),
+        glosses: glosses.into_iter().collect(),
+        held_out: names(&split.held_out),
+        test: names(&split.test),
+        history: first.history.clone(),
+    })
+}

@@ -1,0 +1,70 @@
+//! What training minimises. The layers here are not part of the encoder.
+
+use burn::tensor::Tensor;
+use burn::tensor::activation::{log_softmax, relu};
+
+use crate::network::Blocks;
+use crate::network::tensors::Tensors;
+use crate::network::weights::{Start, matrix};
+use crate::recipe::Loss;
+
+/// `labels` has the class of each row, out of `classes`.
+pub fn classification(
+    loss: Loss,
+    blocks: &mut Tensors,
+    embeddings: Tensor<2>,
+    labels: &[usize],
+    classes: usize,
+) -> Tensor<1> {
+    let device = embeddings.device();
+    let by_label = |right: f32, wrong: f32| {
+        let mut values = vec![wrong; labels.len() * classes];
+        labels.iter().enumerate().for_each(|(row, label)| values[row * classes + label] = right);
+        matrix(values, [labels.len(), classes], &device)
+    };
+    let cross_entropy = |logits: Tensor<2>, smoothing: f32| {
+        let spread = smoothing / classes as f32;
+        -(log_softmax(logits, 1) * by_label(1.0 - smoothing + spread, spread)).sum() / labels.len() as f32
+    };
+    match loss {
+        Loss::Cosine { scale, margin, smoothing } => {
+            let centres =
+                blocks.weights.get("loss.centres", [classes, embeddings.dims()[1]], Start::Within(0.1));
+            let scaled = (unit(standardised(embeddings)) * scale).matmul(unit(centres).transpose());
+            cross_entropy(scaled - by_label(margin * scale, 0.0), smoothing)
+        }
+        Loss::Softmax {} => cross_entropy(blocks.linear("loss.classes", embeddings, classes, false), 0.0),
+        Loss::Triplet { margin, .. } => {
+            let (embeddings, count) = (unit(embeddings), labels.len() / 3);
+            let [anchor, positive, negative] =
+                [0, 1, 2].map(|role| embeddings.clone().narrow(0, role * count, count));
+            let distance = |other: Tensor<2>| (anchor.clone() - other).square().sum_dim(1);
+            relu(distance(positive) - distance(negative) + margin).mean()
+        }
+    }
+}
+
+/// How far the embeddings are from telling the direction of a teacher's.
+pub fn distillation(blocks: &mut Tensors, embeddings: Tensor<2>, teacher: Tensor<2>) -> Tensor<1> {
+    let guess = blocks.linear("loss.teacher", standardised(embeddings), teacher.dims()[1], false);
+    -(unit(guess) * unit(teacher)).sum_dim(1).mean() + 1.0
+}
+
+/// How badly the network fills in the `hidden` part of its input. It is zero where nothing is hidden.
+pub fn reconstruction(blocks: &mut Tensors, steps: Tensor<2>, hidden: Tensor<2>) -> Tensor<1> {
+    let ([rows, width], count) = (hidden.dims(), blocks.steps(&steps) * blocks.signs);
+    // A class token comes first, and has nothing to fill in.
+    let guess = blocks.linear("loss.masked", steps.narrow(0, count - rows, rows), width, false);
+    let masked = hidden.clone().abs().sum_dim(1).sign();
+    ((guess - hidden).square() * masked.clone()).sum() / (masked.sum() + 1.0) / width as f32
+}
+
+fn unit(rows: Tensor<2>) -> Tensor<2> {
+    rows.clone() / (rows.square().sum_dim(1) + 1e-9).sqrt()
+}
+
+/// Batch normalisation. At export, the statistics of the whole corpus take its place.
+fn standardised(rows: Tensor<2>) -> Tensor<2> {
+    let centred = rows.clone() - rows.mean_dim(0);
+    centred.clone() / (centred.square().mean_dim(0) + 1e-5).sqrt()
+}

@@ -1,0 +1,52 @@
+//! `fewsign-train`: the host tool that trains, measures and exports sign encoders.
+
+mod augment;
+mod backend;
+mod calibrate;
+mod dataset;
+mod episodes;
+mod epoch;
+mod export;
+mod loss;
+mod member;
+mod network;
+mod provenance;
+mod recipe;
+mod run;
+mod train;
+mod whiten;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// glibc's allocator maps each large tensor afresh, and the page faults slow training down.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Trains, measures and exports Fewsign's sign encoders.
+#[derive(Parser)]
+#[command(name = "fewsign-train", version)]
+enum Command {
+    /// Trains an encoder, and writes it to RUN/encoder.onnx.
+    Train(train::Train),
+    /// Writes a run's latest checkpoints as int8 ONNX.
+    Export(train::Export),
+}
+
+fn main() -> ExitCode {
+    let logs = env_logger::Env::default().default_filter_or("fewsign_train=info");
+    env_logger::Builder::from_env(logs).format(|out, record| writeln!(out, "{}", record.args())).init();
+    let result = match Command::parse() {
+        Command::Train(command) => command.run(),
+        Command::Export(command) => command.run(),
+    };
+    result.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -1,0 +1,218 @@
+//! Trains one network of an encoder.
+
+use std::f64::consts::PI;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use burn::optim::{AdamWConfig, ModuleOptimizer, SgdConfig};
+use burn::tensor::{Bytes, Device, Tensor};
+use fastrand::Rng;
+use fewsign_infer::{Encoder, Model};
+use indicatif::ProgressBar;
+use nalgebra::DMatrix;
+
+use crate::dataset::{Sign, Split};
+use crate::epoch::{self, Sample};
+use crate::network::tensors::Tensors;
+use crate::network::weights::{Saved, Weights, matrix, values};
+use crate::network::{Blocks, encode};
+use crate::recipe::{Optimiser, Recipe, Schedule};
+use crate::run::{Checkpoint, Epoch, Run};
+use crate::{augment, loss};
+
+/// The share of a one-cycle schedule in which the rate climbs.
+const WARM_UP: f64 = 0.15;
+/// A plateau is this many epochs with no new low in the held-out loss. Each cuts the rate tenfold.
+const PATIENCE: usize = 10;
+/// Masking hides runs of this many steps, ...
+const MASK_RUN: usize = 3;
+/// ... each with this chance.
+const MASK_CHANCE: f32 = 0.35;
+
+pub struct Member<'a> {
+    pub run: &'a Run,
+    pub index: usize,
+    pub split: &'a Split<'a>,
+    pub device: &'a Device,
+    pub teacher: Option<&'a Model>,
+}
+
+impl Member<'_> {
+    /// Trains from the last checkpoint, or else from `start`, saving after each epoch.
+    pub fn train(&self, start: Saved, progress: &ProgressBar) -> Result<()> {
+        let (recipe, training) = (&self.run.recipe, &self.run.recipe.training);
+        let checkpoint =
+            self.run.load(self.index)?.unwrap_or(Checkpoint { weights: start, ..Checkpoint::default() });
+        let Checkpoint { weights, optimiser: state, mut history } = checkpoint;
+        let mut optimiser = match training.optimiser {
+            Optimiser::Adamw => {
+                AdamWConfig::new().with_weight_decay(training.weight_decay).with_epsilon(1e-8).init()
+            }
+            Optimiser::Sgd => SgdConfig::new().init(),
+        };
+        if !history.is_empty() {
+            optimiser = optimiser.from_bytes(Bytes::from_bytes_vec(state))?;
+            log::info!("member {} resumes after epoch {}", self.index, history.len());
+        }
+        let mut weights = Weights::new(weights, self.dice(0).u64(..), self.device.clone().autodiff());
+        progress.inc(history.len() as u64);
+        while history.len() < training.masking_epochs + training.epochs {
+            let started = Instant::now();
+            let loss = self.epoch(&mut weights, &mut optimiser, &history)?;
+            ensure!(loss.is_finite(), "training has diverged: lower `training.rate`");
+            let (seconds, saved) = (started.elapsed().as_secs_f32(), weights.save());
+            let (held_out_loss, held_out_accuracy) =
+                validate(recipe, &saved, &self.split.held_out, self.device);
+            history.push(Epoch { loss, held_out_loss, held_out_accuracy, seconds });
+            let checkpoint = Checkpoint {
+                weights: saved,
+                optimiser: optimiser.into_bytes()?.to_vec(),
+                history: history.clone(),
+            };
+            self.run.save(self.index, &checkpoint)?;
+            let (member, epoch) = (self.index, history.len());
+            progress.suspend(|| {
+                log::info!("member {member}, epoch {epoch}: loss {loss:.4}, held-out {held_out_accuracy:.1}%, {seconds:.1} s");
+            });
+            progress.inc(1);
+        }
+        Ok(())
+    }
+
+    /// Randomness that depends only on the seed, the member and `purpose`.
+    fn dice(&self, purpose: u64) -> Rng {
+        let mixed = [self.index as u64, purpose]
+            .iter()
+            .fold(self.run.recipe.seed, |seed, part| Rng::with_seed(seed).u64(..) ^ part);
+        Rng::with_seed(mixed).fork()
+    }
+
+    /// Returns the mean loss.
+    fn epoch(
+        &self,
+        weights: &mut Weights,
+        optimiser: &mut ModuleOptimizer,
+        history: &[Epoch],
+    ) -> Result<f32> {
+        let (recipe, signs) = (&self.run.recipe, &self.split.train);
+        let mut rng = self.dice(2 + history.len() as u64);
+        let mut teacher = self.teacher.map(Encoder::new).transpose()?;
+        let batches = epoch::batches(recipe, signs, self.dice(1), &mut rng);
+        let mut total = 0.0;
+        for (index, batch) in batches.iter().enumerate() {
+            let dropout = Some((recipe.network.dropout, rng.fork())).filter(|dropout| dropout.0 > 0.0);
+            let mut blocks =
+                Tensors { weights, signs: batch.len(), rows: recipe.features.shape()[1], dropout };
+            let inputs: Vec<Vec<f32>> =
+                batch.iter().map(|sample| sample.input(recipe, signs, &mut rng)).collect();
+            let loss = match history.len() < recipe.training.masking_epochs {
+                true => masked_loss(recipe, &mut blocks, &inputs, &mut rng),
+                false => self.loss(&mut blocks, batch, &inputs, teacher.as_mut())?,
+            };
+            weights.descend(
+                optimiser,
+                rate(recipe, history, (index as f64 + 0.5) / batches.len() as f64),
+                &loss,
+            );
+            total += loss.into_scalar::<f32>();
+        }
+        Ok(total / batches.len() as f32)
+    }
+
+    fn loss(
+        &self,
+        blocks: &mut Tensors,
+        batch: &[Sample],
+        inputs: &[Vec<f32>],
+        teacher: Option<&mut Encoder>,
+    ) -> Result<Tensor<1>> {
+        let recipe = &self.run.recipe;
+        let embeddings =
+            encode(blocks, &recipe.network, blocks.input(inputs, recipe.features.shape())).embedding;
+        let (labels, classes): (Vec<_>, _) =
+            (batch.iter().map(|s| s.class).collect(), epoch::classes(recipe, &self.split.train));
+        let loss = loss::classification(recipe.loss, blocks, embeddings.clone(), &labels, classes);
+        let Some(teacher) = teacher else { return Ok(loss) };
+        let mut taught = Vec::new();
+        for input in inputs {
+            taught.extend(teacher.run(input)?.get(0)?);
+        }
+        let shape = [batch.len(), taught.len() / batch.len()];
+        let taught = matrix(taught, shape, &embeddings.device());
+        Ok(loss + loss::distillation(blocks, embeddings, taught) * recipe.training.distillation)
+    }
+}
+
+fn masked_loss(recipe: &Recipe, blocks: &mut Tensors, inputs: &[Vec<f32>], rng: &mut Rng) -> Tensor<1> {
+    let shape @ [_, rows, width] = recipe.features.shape();
+    let mut shown = inputs.to_vec();
+    let runs = shown.iter_mut().flat_map(|input| input.chunks_mut(MASK_RUN * rows * width));
+    runs.filter(|_| rng.f32() < MASK_CHANCE).for_each(|run| run.fill(0.0));
+    let shown = blocks.input(&shown, shape);
+    let hidden = blocks.join_rows(blocks.input(inputs, shape) - shown.clone());
+    let steps = encode(blocks, &recipe.network, shown).steps;
+    loss::reconstruction(blocks, steps, hidden)
+}
+
+/// The learning rate, at `share` of the way through the epoch that follows `history`.
+fn rate(recipe: &Recipe, history: &[Epoch], share: f64) -> f64 {
+    let training = &recipe.training;
+    let (history, epochs) = match history.get(training.masking_epochs..) {
+        Some(since_masking) => (since_masking, training.epochs),
+        None => (history, training.masking_epochs),
+    };
+    let factor = match training.schedule {
+        Schedule::OneCycle => match (history.len() as f64 + share) / epochs as f64 {
+            done if done < WARM_UP => done / WARM_UP,
+            done => (1.0 + (PI * (done - WARM_UP) / (1.0 - WARM_UP)).cos()) / 2.0,
+        },
+        Schedule::Plateau => {
+            let (mut factor, mut lowest, mut waited) = (1.0, f32::INFINITY, 0);
+            for epoch in history {
+                (lowest, waited) = if epoch.held_out_loss < lowest {
+                    (epoch.held_out_loss, 0)
+                } else {
+                    (lowest, waited + 1)
+                };
+                if waited == PATIENCE {
+                    (factor, waited) = (factor / 10.0, 0);
+                }
+            }
+            factor
+        }
+    };
+    training.rate * factor
+}
+
+/// One member's embeddings of `inputs`, a column each.
+pub fn embed(recipe: &Recipe, weights: &Saved, inputs: &[Vec<f32>], device: &Device) -> DMatrix<f32> {
+    let (shape, mut weights) = (recipe.features.shape(), Weights::new(weights.clone(), 0, device.clone()));
+    let embed = |inputs: &[Vec<f32>]| {
+        let mut blocks =
+            Tensors { weights: &mut weights, signs: inputs.len(), rows: shape[1], dropout: None };
+        let input = blocks.input(inputs, shape);
+        values(encode(&mut blocks, &recipe.network, input).embedding)
+    };
+    let all: Vec<f32> = inputs.chunks(128).flat_map(embed).collect();
+    DMatrix::from_vec(all.len() / inputs.len(), inputs.len(), all)
+}
+
+/// The loss and the accuracy, in per cent, of taking each held-out clip for its nearest neighbours.
+fn validate(recipe: &Recipe, weights: &Saved, signs: &[Sign], device: &Device) -> (f32, f32) {
+    const SHARPNESS: f32 = 16.0;
+    let clips = signs.iter().enumerate().flat_map(|(sign, s)| s.clips.iter().map(move |clip| (sign, clip)));
+    let (labels, inputs): (Vec<_>, Vec<_>) =
+        clips.map(|(sign, clip)| (sign, augment::views(recipe.features, &clip.take).swap_remove(0))).unzip();
+    let mut embeddings = embed(recipe, weights, &inputs, device);
+    let mean = embeddings.column_mean();
+    embeddings.column_iter_mut().for_each(|mut column| column.copy_from(&(&column - &mean).normalize()));
+    let mut odds = (embeddings.transpose() * &embeddings).map(|cosine| (cosine * SHARPNESS).exp());
+    odds.fill_diagonal(0.0);
+    let (mut loss, mut right) = (0.0, 0.0);
+    for (odds, sign) in odds.column_iter().zip(&labels) {
+        let same: f32 = odds.iter().zip(&labels).filter(|other| other.1 == sign).map(|other| other.0).sum();
+        loss -= (same / odds.sum()).max(1e-9).ln();
+        right += if labels[odds.argmax().0] == *sign { 100.0 } else { 0.0 };
+    }
+    (loss / labels.len() as f32, right / labels.len() as f32)
+}
