@@ -1,0 +1,43 @@
+//! A webcam's MJPEG frames.
+
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::colorspace::ColorSpace;
+use zune_jpeg::zune_core::options::DecoderOptions;
+
+use super::image::{Geometry, Image, MAX_SIDE, Packing};
+
+const START: [u8; 2] = [0xff, 0xd8];
+const END: [u8; 2] = [0xff, 0xd9];
+/// Many webcams leave out the Huffman tables. zune-jpeg supplies the usual ones only to a frame
+/// with this marker, and a frame's own tables still win.
+const MOTION_JPEG_MARKER: &[u8] = b"\xff\xe0\x00\x10AVI1\0\0\0\0\0\0\0\0\0\0";
+
+#[derive(Default)]
+pub struct Decoder {
+    marked: Vec<u8>,
+    pixels: Vec<u8>,
+}
+
+impl Decoder {
+    /// `None` for a frame that is cut short or damaged.
+    pub fn decode(&mut self, jpeg: &[u8]) -> Option<Image<'_>> {
+        // Padding may follow the end marker. Without one, the decoder would paint the rest grey.
+        let body = jpeg.strip_prefix(&START).filter(|body| body.windows(2).rev().any(|pair| pair == END))?;
+        self.marked.clear();
+        [&START, MOTION_JPEG_MARKER, body].iter().for_each(|part| self.marked.extend_from_slice(part));
+        let options = DecoderOptions::default().set_max_width(MAX_SIDE).set_max_height(MAX_SIDE);
+        let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&self.marked), options);
+        decoder.decode_headers().ok()?;
+        let (width, height) = decoder.dimensions()?;
+        let (colours, packing) = match decoder.input_colorspace()? {
+            ColorSpace::Luma => (ColorSpace::Luma, Packing::Grey),
+            _ => (ColorSpace::YCbCr, Packing::Yuv),
+        };
+        decoder.set_options(options.jpeg_set_out_colorspace(colours));
+        self.pixels.resize(decoder.output_buffer_size()?, 0);
+        decoder.decode_into(&mut self.pixels).ok()?;
+        Geometry { width, height, stride: width * colours.num_components(), packing, full_range: true }
+            .view(&self.pixels)
+    }
+}

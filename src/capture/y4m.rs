@@ -1,0 +1,92 @@
+//! YUV4MPEG2: raw frames behind a line of text.
+
+use std::cell::Cell;
+use std::io::{self, BufReader, Read};
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use fewsign_corpus::Format;
+use y4m::Colorspace;
+
+use super::image::{Geometry, MAX_SIDE, Packing, check_size};
+use super::{Picture, Pixels, Source};
+
+const CONVERT: &str = "convert it with `ffmpeg -i VIDEO -pix_fmt yuv420p -f yuv4mpegpipe`";
+
+/// Notes that something was read, which tells a stream that was cut short from one that ended.
+struct Watched<R> {
+    inner: R,
+    progressed: Rc<Cell<bool>>,
+}
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|&count| self.progressed.set(self.progressed.get() || count > 0))
+    }
+}
+
+pub struct Reader<R: Read> {
+    decoder: y4m::Decoder<Watched<BufReader<R>>>,
+    progressed: Rc<Cell<bool>>,
+    pub geometry: Geometry,
+    pub format: Format,
+    frames: usize,
+}
+
+impl<R: Read> Reader<R> {
+    pub fn new(stream: R) -> Result<Self> {
+        let progressed = Rc::new(Cell::new(false));
+        let watched = Watched { inner: BufReader::new(stream), progressed: progressed.clone() };
+        let limits = y4m::Limits { bytes: 3 * MAX_SIDE * MAX_SIDE };
+        let decoder = y4m::Decoder::new_with_limits(watched, limits).map_err(|error| match error {
+            y4m::Error::EOF if !progressed.get() => anyhow!("it is empty: check the program that makes it"),
+            y4m::Error::OutOfMemory => anyhow!("its picture is over {MAX_SIDE} pixels on a side: scale it"),
+            y4m::Error::IoError(error) => error.into(),
+            _ => anyhow!("it is not Y4M video: {CONVERT}"),
+        })?;
+        let (width, height, rate) = (decoder.get_width(), decoder.get_height(), decoder.get_framerate());
+        check_size(width, height)?;
+        let packing = match decoder.get_colorspace() {
+            Colorspace::Cmono => Packing::Grey,
+            Colorspace::C420 | Colorspace::C420jpeg | Colorspace::C420paldv | Colorspace::C420mpeg2 => {
+                Packing::Planar([1, 1])
+            }
+            Colorspace::C422 => Packing::Planar([1, 0]),
+            Colorspace::C444 => Packing::Planar([0, 0]),
+            _ => bail!("it has more than 8 bits a sample: {CONVERT}"),
+        };
+        let full_range =
+            decoder.get_raw_params().split(|&byte| byte == b' ').any(|word| word == b"XCOLORRANGE=FULL");
+        let geometry = Geometry { width, height, stride: width, packing, full_range };
+        let format = Format::new(rate.num as f64 / rate.den as f64, width as u32, height as u32)?;
+        Ok(Self { decoder, progressed, geometry, format, frames: 0 })
+    }
+
+    /// The next frame, or `None` at the end.
+    pub fn frame(&mut self) -> Result<Option<y4m::Frame<'_>>> {
+        self.progressed.set(false);
+        let count = self.frames;
+        self.frames += 1;
+        match self.decoder.read_frame() {
+            Ok(frame) => Ok(Some(frame)),
+            Err(y4m::Error::EOF) if !self.progressed.get() && count > 0 => Ok(None),
+            Err(y4m::Error::IoError(error)) => Err(error.into()),
+            Err(_) => bail!("it is cut short or damaged after {count} frames: record or copy it again"),
+        }
+    }
+}
+
+impl<R: Read> Source for Reader<R> {
+    fn next(&mut self) -> Result<Option<Picture<'_>>> {
+        let (at, geometry) = (self.format.time_of(self.frames), self.geometry);
+        let Some(frame) = self.frame()? else { return Ok(None) };
+        let planes = [frame.get_y_plane(), frame.get_u_plane(), frame.get_v_plane()];
+        // SAFETY: the planes lie in the decoder's buffer, which `self` stays borrowed for. The
+        // crate's getters only tie them to `frame` by mistake.
+        let planes = planes.map(|plane| unsafe { &*std::ptr::from_ref(plane) });
+        Ok(Some(Picture {
+            at,
+            pixels: Pixels::Yuv(geometry.view_planes(planes).context("a frame is too small")?),
+        }))
+    }
+}

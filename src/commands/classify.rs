@@ -1,0 +1,74 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use fewsign_core::Take;
+use fewsign_core::limits::MAX_CLIP_LENGTH;
+use serde::Serialize;
+
+use super::StoreFlag;
+use crate::clips::{self, Tally};
+use crate::config::Config;
+use crate::input;
+use crate::link::stdout;
+use crate::recogniser::Recogniser;
+
+#[derive(Args)]
+pub struct Classify {
+    /// A corpus, a video or a .pose file
+    #[arg(value_name = "SRC")]
+    source: PathBuf,
+    #[command(flatten)]
+    store: StoreFlag,
+    /// Use the built-in ASL signs instead of a store's
+    #[arg(long, conflicts_with = "store")]
+    starter: bool,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    clip: &'a str,
+    gloss: Option<&'a str>,
+    score: Option<f32>,
+    accepted: bool,
+}
+
+impl fmt::Display for Answer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((gloss, score)) = self.gloss.zip(self.score) else {
+            return write!(f, "{}: unusable", self.clip);
+        };
+        write!(f, "{}: {gloss}  ({score:.2}{})", self.clip, if self.accepted { "" } else { ", not accepted" })
+    }
+}
+
+impl Classify {
+    pub fn run(self, config: &Config) -> Result<()> {
+        let mut recogniser = Recogniser::new(config)?;
+        if self.starter {
+            recogniser.load_starter()?;
+        } else {
+            let path = config.store(self.store.store)?;
+            recogniser.load(&path)?;
+            ensure!(
+                recogniser.knows_signs(),
+                "{} has no signs: teach some with `fewsign enroll`",
+                path.display()
+            );
+        }
+        let corpus = input::clips(&self.source)?;
+        let mut tally = Tally::new(&corpus);
+        clips::for_each(&corpus, config, MAX_CLIP_LENGTH, |entry, clip| {
+            let verdict = clip.and_then(|clip| recogniser.recognise(&Take::new(&clip.frames)?));
+            let verdict = tally.note(entry, verdict)?.flatten();
+            stdout::print(&Answer {
+                clip: &entry.label.clip,
+                gloss: verdict.as_ref().map(|verdict| verdict.sign.gloss.as_str()),
+                score: verdict.as_ref().map(|verdict| verdict.score),
+                accepted: verdict.is_some_and(|verdict| verdict.accepted),
+            })
+        })?;
+        tally.finish()
+    }
+}

@@ -1,0 +1,46 @@
+//! A bounded queue between two threads, in which the newest item wins.
+
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use ringbuf::HeapRb;
+use ringbuf::traits::Observer;
+
+pub struct Mailbox<T> {
+    /// The items, and whether more may come.
+    state: Mutex<(HeapRb<T>, bool)>,
+    changed: Condvar,
+}
+
+impl<T> Mailbox<T> {
+    pub fn new(capacity: usize) -> Self {
+        Self { state: Mutex::new((HeapRb::new(capacity), true)), changed: Condvar::new() }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, (HeapRb<T>, bool)> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Never waits. If the queue is full, returns the oldest item, which has made room.
+    pub fn post(&self, item: T) -> Option<T> {
+        let dropped = self.lock().0.push_overwrite(item);
+        self.changed.notify_one();
+        dropped
+    }
+
+    /// Says that nothing more will be posted.
+    pub fn close(&self) {
+        self.lock().1 = false;
+        self.changed.notify_one();
+    }
+
+    /// Waits for the oldest item. `None` once the queue is closed and empty.
+    pub fn take(&self) -> Option<T> {
+        let state = self.changed.wait_while(self.lock(), |(items, open)| *open && items.is_empty());
+        state.unwrap_or_else(PoisonError::into_inner).0.try_pop()
+    }
+
+    /// The oldest item, without waiting.
+    pub fn try_take(&self) -> Option<T> {
+        self.lock().0.try_pop()
+    }
+}

@@ -1,0 +1,83 @@
+//! Fewsign: recognises signs that it was taught from a few examples.
+//!
+//! This crate is the shell around `fewsign-core`: capture, the tracker, the store and the links.
+
+mod board;
+mod capture;
+mod clips;
+mod commands;
+mod config;
+mod input;
+mod link;
+mod mailbox;
+mod models;
+mod recogniser;
+mod store;
+mod tracker;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{classify, demo, enroll, extract, run, signs};
+use config::Config;
+use link::stdout::{Closed, one_line};
+
+/// Recognises signs that it was taught from a few examples.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// The settings [default: ~/.config/fewsign/config.toml, or /etc/fewsign/config.toml]
+    #[arg(long, value_name = "FILE", global = true, env = "FEWSIGN_CONFIG")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Watches a camera or a recording, and reports each sign
+    Run(run::Run),
+    /// Teaches and recognises a drawn signer, with no camera
+    Demo(demo::Demo),
+    /// Teaches a sign from files or the camera, or every sign of a corpus
+    Enroll(enroll::Enroll),
+    /// Names the sign in each clip
+    Classify(classify::Classify),
+    /// Turns videos into a landmark corpus
+    Extract(extract::Extract),
+    /// Lists and removes taught signs
+    #[command(subcommand)]
+    Signs(signs::Signs),
+    /// Fetches, verifies and converts the pose networks
+    Models(commands::models::Models),
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    env_logger::Builder::from_env(env_logger::Env::default().default_filter_or("fewsign=info"))
+        .format(|out, record| {
+            let label = if record.level() == log::Level::Warn { "warning: " } else { "" };
+            writeln!(out, "{label}{}", one_line(&record.args().to_string()))
+        })
+        .init();
+    let result = Config::load(arguments.config.as_deref()).and_then(|config| match arguments.command {
+        Command::Run(command) => command.run(&config),
+        Command::Demo(command) => command.run(&config),
+        Command::Enroll(command) => command.run(&config),
+        Command::Classify(command) => command.run(&config),
+        Command::Extract(command) => command.run(&config),
+        Command::Signs(command) => command.run(&config),
+        Command::Models(command) => command.run(&config),
+    });
+    match result {
+        Err(error) if !error.is::<Closed>() => {
+            // With stderr closed too, there is nobody left to tell.
+            let _ = writeln!(std::io::stderr(), "error: {}", one_line(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

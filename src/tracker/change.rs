@@ -1,0 +1,47 @@
+//! Tells where the picture has changed, for far less than a network costs.
+
+use fewsign_core::Point;
+
+use crate::capture::image::Image;
+
+const COLUMNS: usize = 64;
+const ROWS: usize = 48;
+/// A cell has changed when the sum of its four samples moves by this much. A sensor's noise
+/// moves it less.
+const LEAST_STEP: u16 = 4 * 12;
+/// Something has moved when this many cells have changed.
+const LEAST_CELLS: usize = 2;
+
+/// The brightness of a coarse grid of cells.
+#[derive(Clone)]
+pub struct Thumbnail {
+    cells: [u16; COLUMNS * ROWS],
+    cell_size: Point,
+}
+
+impl Thumbnail {
+    pub fn of(image: &Image) -> Self {
+        let (width, height) = (image.geometry().width, image.geometry().height);
+        let cells = std::array::from_fn(|cell| {
+            let [left, right] = [1, 3].map(|quarter| (cell % COLUMNS * 4 + quarter) * width / (COLUMNS * 4));
+            let [top, bottom] = [1, 3].map(|quarter| (cell / COLUMNS * 4 + quarter) * height / (ROWS * 4));
+            [(left, top), (right, top), (left, bottom), (right, bottom)]
+                .iter()
+                .map(|&(x, y)| u16::from(image.luma(x, y)))
+                .sum()
+        });
+        Self { cells, cell_size: Point::new(width as f32 / COLUMNS as f32, height as f32 / ROWS as f32) }
+    }
+
+    /// Whether something has moved since `earlier`, at the points that `watched` accepts.
+    pub fn moved_since(&self, earlier: &Self, watched: impl Fn(Point) -> bool) -> bool {
+        let changed =
+            (0..self.cells.len()).filter(|&cell| self.cells[cell].abs_diff(earlier.cells[cell]) > LEAST_STEP);
+        let centre =
+            |cell: usize| Point::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32).add_scalar(0.5);
+        changed
+            .filter(|&cell| watched(centre(cell).component_mul(&self.cell_size)))
+            .nth(LEAST_CELLS - 1)
+            .is_some()
+    }
+}

@@ -1,0 +1,157 @@
+//! A square of the picture, turned any way, and its pixels as a network wants them.
+
+use fewsign_core::Point;
+
+use crate::capture::image::Image;
+
+/// The longest side of any network's input.
+const MAX_SIDE: usize = 256;
+/// Positions are counted in fixed point, with this many bits after the point.
+const FRACTION_BITS: u32 = 16;
+
+/// What lies outside the picture.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Border {
+    /// Its nearest pixel.
+    Repeat,
+    Black,
+}
+
+/// In pixels of the picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Crop {
+    pub centre: Point,
+    /// From the middle of its bottom edge to the middle of its top edge.
+    pub up: Point,
+}
+
+impl Crop {
+    pub fn upright(centre: Point, side: f32) -> Self {
+        Self { centre, up: Point::new(0.0, -side) }
+    }
+
+    pub fn side(&self) -> f32 {
+        self.up.norm()
+    }
+
+    fn right(&self) -> Point {
+        Point::new(-self.up.y, self.up.x)
+    }
+
+    /// Moved up by `shift` of its side, and then made `scale` times as large.
+    pub fn framed(self, shift: f32, scale: f32) -> Self {
+        Self { centre: self.centre + self.up * shift, up: self.up * scale }
+    }
+
+    /// Where a point that is given in fractions of the crop lies in the picture.
+    pub fn to_picture(self, point: Point) -> Point {
+        self.centre + self.right() * (point.x - 0.5) - self.up * (point.y - 0.5)
+    }
+
+    /// The smallest crop with this direction as up that holds the points.
+    pub fn around(points: impl Iterator<Item = Point>, up: Point) -> Self {
+        let unit = Self { centre: Point::zeros(), up: up.normalize() };
+        let (mut low, mut high) = (Point::repeat(f32::INFINITY), Point::repeat(f32::NEG_INFINITY));
+        for point in points.map(|point| Point::new(unit.right().dot(&point), unit.up.dot(&point))) {
+            (low, high) = (low.inf(&point), high.sup(&point));
+        }
+        let middle = (low + high) / 2.0;
+        Self { centre: unit.right() * middle.x + unit.up * middle.y, up: unit.up * (high - low).max() }
+    }
+
+    /// Whether a network would see much the same in both.
+    pub fn resembles(&self, other: &Self) -> bool {
+        (self.centre - other.centre).norm() < 0.2 * other.side()
+            && (self.up - other.up).norm() < 0.6 * other.side()
+    }
+
+    /// Fills `rgb` with `side` by `side` pixels, each value less 128. Brightness is interpolated,
+    /// and colour comes from the nearest sample.
+    pub fn sample(&self, image: &Image, side: usize, border: Border, rgb: &mut Vec<i8>) {
+        let fixed = |point: Point| {
+            point.map(|value| (value.clamp(-8000.0, 8000.0) * (1 << FRACTION_BITS) as f32) as i32)
+        };
+        let across = fixed(self.right().cap_magnitude(16_000.0) / side as f32);
+        let mut row = Row::default();
+        rgb.resize(side * side * 3, 0);
+        for (y, rgb) in rgb.chunks_exact_mut(side * 3).enumerate() {
+            let start = fixed(self.to_picture(Point::new(0.0, y as f32 / side as f32)));
+            row.gather(image, start.into(), across.into(), side, border);
+            row.convert(image.geometry().full_range, rgb);
+        }
+    }
+}
+
+/// One row of a crop. Only the gathering is done a pixel at a time. The arithmetic is on whole
+/// arrays of 16-bit numbers, which the compiler vectorises.
+struct Row {
+    /// The four brightness samples around each point: above left, above right, and those below.
+    corners: [[u8; MAX_SIDE]; 4],
+    /// How far across and down it lies between them, in 256ths.
+    shares: [[u8; MAX_SIDE]; 2],
+    chroma: [[u8; MAX_SIDE]; 2],
+}
+
+impl Default for Row {
+    fn default() -> Self {
+        Self { corners: [[0; MAX_SIDE]; 4], shares: [[0; MAX_SIDE]; 2], chroma: [[0; MAX_SIDE]; 2] }
+    }
+}
+
+impl Row {
+    fn gather(&mut self, image: &Image, start: [i32; 2], step: [i32; 2], len: usize, border: Border) {
+        let [luma, blue, red] = *image.components();
+        let geometry = image.geometry();
+        // Just short of the last pixel, so that the next one along always exists.
+        let last = [geometry.width, geometry.height].map(|side| ((side as i32 - 1) << FRACTION_BITS) - 1);
+        let position = |i: usize| [0, 1].map(|axis| start[axis] + step[axis] * i as i32);
+        let inside = |i: usize| (0..2).all(|axis| (0..=last[axis]).contains(&position(i)[axis]));
+        let mut fetch = |i: usize, position: [i32; 2]| {
+            let [x, y] = position.map(|at| (at >> FRACTION_BITS) as usize);
+            let (first, colour) = (x * luma.steps[0] + y * luma.steps[1], blue.offset(x, y));
+            let offsets = [0, luma.steps[0], luma.steps[1], luma.steps[0] + luma.steps[1]];
+            // SAFETY: the position is within `last`, so all four pixels are in the image.
+            unsafe {
+                (0..4).for_each(|corner| {
+                    self.corners[corner][i] = *luma.bytes.get_unchecked(first + offsets[corner])
+                });
+                (self.chroma[0][i], self.chroma[1][i]) =
+                    (*blue.bytes.get_unchecked(colour), *red.bytes.get_unchecked(colour));
+            }
+            (0..2).for_each(|axis| self.shares[axis][i] = (position[axis] >> (FRACTION_BITS - 8)) as u8);
+        };
+        let len = len.min(MAX_SIDE);
+        if inside(0) && inside(len - 1) {
+            return (0..len).for_each(|i| fetch(i, position(i)));
+        }
+        (0..len).for_each(|i| fetch(i, [0, 1].map(|axis| position(i)[axis].clamp(0, last[axis]))));
+        for i in (0..len).filter(|&i| border == Border::Black && !inside(i)) {
+            self.corners.iter_mut().for_each(|corner| corner[i] = 0);
+            self.chroma.iter_mut().for_each(|colour| colour[i] = 128);
+        }
+    }
+
+    /// BT.601, in 64ths.
+    fn convert(&self, full_range: bool, rgb: &mut [i8]) {
+        let [black, gain, red_v, green_u, green_v, blue_u]: [i16; 6] =
+            if full_range { [0, 64, 90, 22, 46, 113] } else { [16, 75, 102, 25, 52, 129] };
+        let mix = |a: u8, b: u8, share: u8| {
+            ((u16::from(a) * (256 - u16::from(share)) + u16::from(b) * u16::from(share) + 128) >> 8) as u8
+        };
+        let mut planes = [[0i8; MAX_SIDE]; 3];
+        for i in 0..MAX_SIDE {
+            let [upper, lower] =
+                [0, 2].map(|left| mix(self.corners[left][i], self.corners[left + 1][i], self.shares[0][i]));
+            let y = (i16::from(mix(upper, lower, self.shares[1][i])) - black) * gain + 32 - 128 * 64;
+            let [u, v] = [0, 1].map(|colour| i16::from(self.chroma[colour][i]) - 128);
+            for (plane, value) in
+                planes.iter_mut().zip([y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u])
+            {
+                plane[i] = (value >> 6).clamp(-128, 127) as i8;
+            }
+        }
+        for (i, pixel) in rgb.as_chunks_mut::<3>().0.iter_mut().enumerate().take(MAX_SIDE) {
+            *pixel = [planes[0][i], planes[1][i], planes[2][i]];
+        }
+    }
+}

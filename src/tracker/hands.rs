@@ -1,0 +1,157 @@
+//! Follows each hand from one picture to the next, and finds it again from the body's wrist.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use fewsign_core::body::{IGNORED_BELOW, RAISED_ABOVE, Shoulders};
+use fewsign_core::landmarks::{HAND_POINTS, KNUCKLE, WRIST};
+use fewsign_core::{Hand, Point, Side};
+
+use super::crop::Crop;
+use super::networks::{Body, Networks, crop_of_hand};
+use crate::capture::image::Image;
+
+/// A hand is sought when the body puts it above this line, and let go when it sinks below it. The
+/// margin lets a rising hand be found before it counts.
+const FOLLOWED_ABOVE: f32 = IGNORED_BELOW + 0.15;
+/// A hand that is further than this from the body's wrist, in shoulder widths, is not that arm's.
+const FURTHEST_FROM_WRIST: f32 = 0.7;
+/// Two hands whose points are closer than this share of their crop are one hand.
+const SAME_HAND: f32 = 0.08;
+/// The palm detector, which is the last resort, runs no more often than this for a hand.
+const PALM_PERIOD: Duration = Duration::from_millis(330);
+/// The share of its last speed that a hand is expected to keep.
+const INERTIA: f32 = 0.7;
+
+/// One picture, and the means to look at it.
+pub struct Look<'a> {
+    pub networks: &'a mut Networks,
+    pub image: &'a Image<'a>,
+    pub at: Duration,
+}
+
+#[derive(Clone, Copy)]
+pub struct Tracked {
+    pub points: Hand,
+    pub crop: Crop,
+    at: Duration,
+    /// In pixels a second.
+    velocity: Point,
+}
+
+impl Look<'_> {
+    /// The hand in a crop. If it sits badly there, a second look at it is more exact.
+    fn hand(&mut self, crop: Crop) -> Result<Option<Tracked>> {
+        let Some(mut points) = self.networks.hand(self.image, crop)? else { return Ok(None) };
+        if !crop.resembles(&crop_of_hand(&points)) {
+            points = self.networks.hand(self.image, crop_of_hand(&points))?.unwrap_or(points);
+        }
+        let crop = crop_of_hand(&points);
+        Ok(crop.side().is_normal().then_some(Tracked { points, crop, at: self.at, velocity: Point::zeros() }))
+    }
+}
+
+impl Tracked {
+    fn is_same_hand(&self, other: &Self) -> bool {
+        let apart: f32 = self.points.iter().zip(&other.points).map(|(a, b)| (a - b).norm()).sum();
+        apart / (HAND_POINTS as f32) < SAME_HAND * self.crop.side()
+    }
+
+    /// How badly it fits this side of the body, in pixels.
+    fn misfit(&self, body: &Body, side: Side) -> f32 {
+        ((self.points[WRIST] - body.points[side.wrist()]).norm()
+            + (self.points[KNUCKLE] - body.knuckle(side)).norm())
+            / 2.0
+    }
+}
+
+#[derive(Default)]
+pub struct Hands {
+    /// The left and the right.
+    pub tracked: [Option<Tracked>; 2],
+    next_palm_search: [Duration; 2],
+}
+
+impl Hands {
+    /// Looks for each hand where it was heading. Returns whether one has slipped away, or both
+    /// have become the same hand, so that the body must say where they are.
+    pub fn follow(&mut self, look: &mut Look, shoulders: &Shoulders) -> Result<bool> {
+        let mut lost = false;
+        for hand in &mut self.tracked {
+            let Some(last) =
+                hand.take().filter(|hand| shoulders.locate(hand.points[KNUCKLE]).y < FOLLOWED_ABOVE)
+            else {
+                continue;
+            };
+            let seconds = (look.at - last.at).as_secs_f32();
+            let travel = (last.velocity * seconds * INERTIA).cap_magnitude(last.crop.side() / 2.0);
+            let found = look.hand(Crop { centre: last.crop.centre + travel, ..last.crop })?;
+            *hand = found
+                .map(|found| Tracked { velocity: (found.crop.centre - last.crop.centre) / seconds, ..found });
+            lost |= hand.is_none();
+        }
+        Ok(lost || self.are_one_hand())
+    }
+
+    fn are_one_hand(&self) -> bool {
+        matches!(&self.tracked, [Some(left), Some(right)] if left.is_same_hand(right))
+    }
+
+    /// Gives each hand the side of the wrist that it is at, and seeks those that are missing.
+    pub fn match_to(&mut self, look: &mut Look, body: &Body, shoulders: &Shoulders) -> Result<()> {
+        self.assign(body, shoulders);
+        for side in Side::BOTH {
+            if self.tracked[side as usize].is_none() {
+                self.tracked[side as usize] = self.seek(look, body, shoulders, side)?;
+            }
+        }
+        self.assign(body, shoulders);
+        Ok(())
+    }
+
+    fn assign(&mut self, body: &Body, shoulders: &Shoulders) {
+        let misfit = |hand: &Option<Tracked>, side: Side| {
+            hand.map_or(0.0, |hand| hand.misfit(body, side) / shoulders.width())
+        };
+        let misfits =
+            |[left, right]: &[Option<Tracked>; 2]| [misfit(left, Side::Left), misfit(right, Side::Right)];
+        if self.are_one_hand() {
+            let [left, right] = misfits(&self.tracked);
+            self.tracked[usize::from(left < right)] = None;
+        }
+        let swapped = [self.tracked[1], self.tracked[0]];
+        // Where the hands touch the body's wrists are unsure, so a swap must be clearly better.
+        if misfits(&swapped).iter().sum::<f32>() + 0.25 < misfits(&self.tracked).iter().sum::<f32>() {
+            self.tracked = swapped;
+        }
+        let misfits = misfits(&self.tracked);
+        for (hand, misfit) in self.tracked.iter_mut().zip(misfits) {
+            hand.take_if(|_| misfit > FURTHEST_FROM_WRIST);
+        }
+    }
+
+    fn seek(
+        &mut self,
+        look: &mut Look,
+        body: &Body,
+        shoulders: &Shoulders,
+        side: Side,
+    ) -> Result<Option<Tracked>> {
+        let (knuckle, geometry) = (body.knuckle(side), look.image.geometry());
+        let (depth, size) =
+            (shoulders.locate(knuckle).y, Point::new(geometry.width as f32, geometry.height as f32));
+        let outside = (knuckle - knuckle.sup(&Point::zeros()).inf(&size)).norm() / shoulders.width();
+        if !body.wrists_seen[side as usize] || depth > FOLLOWED_ABOVE || outside > 0.2 {
+            return Ok(None);
+        }
+        let crop = look.networks.recrop(look.image, body.hand_crop(side))?;
+        let found = look.hand(crop)?;
+        let next_search = &mut self.next_palm_search[side as usize];
+        if found.is_some() || depth > RAISED_ABOVE || outside > 0.0 || look.at < *next_search {
+            return Ok(found);
+        }
+        *next_search = look.at + PALM_PERIOD;
+        let palm = look.networks.palm(look.image, body.palm_area(side))?;
+        palm.map_or(Ok(None), |crop| look.hand(crop))
+    }
+}
