@@ -53,6 +53,8 @@ enum Command {
     Signs(signs::Signs),
     /// Fetches, verifies and converts the pose networks
     Models(commands::models::Models),
+    /// Times each stage on this machine
+    Bench,
 }
 
 fn main() -> ExitCode {
@@ -71,6 +73,7 @@ fn main() -> ExitCode {
         Command::Extract(command) => command.run(&config),
         Command::Signs(command) => command.run(&config),
         Command::Models(command) => command.run(&config),
+        Command::Bench => commands::bench::run(&config),
     });
     match result {
         Err(error) if !error.is::<Closed>() => {

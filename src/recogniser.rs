@@ -38,21 +38,11 @@ pub struct Verdict<'a> {
     pub accepted: bool,
 }
 
-pub struct Recogniser {
-    matcher: Box<dyn Matcher>,
-    /// Marks the embeddings that it makes.
-    name: String,
-    classifier: Classifier,
-    /// In the matcher's order.
-    signs: Vec<Sign>,
-}
-
-impl Recogniser {
-    /// It knows no signs yet.
-    pub fn new(config: &Config) -> Result<Self> {
+/// The configured matcher, and the name that marks the embeddings that it makes.
+pub fn matcher(config: &Config) -> Result<(Box<dyn Matcher>, String)> {
         let of_encoder =
             |onnx: &[u8]| anyhow::Ok((encoder_matcher(&Model::load(onnx)?)?, fewsign_graphs::sha256(onnx)));
-        let (matcher, name) = match (config.matcher, &config.encoder, SHIPPED) {
+        Ok(match (config.matcher, &config.encoder, SHIPPED) {
             (Some(MatcherKind::Dtw), ..) | (None, None, None) => (warping_matcher()?, trace::NAME.into()),
             (_, Some(path), _) => std::fs::read(path)
                 .map_err(anyhow::Error::from)
@@ -64,7 +54,21 @@ impl Recogniser {
             (Some(MatcherKind::Encoder), None, None) => {
                 bail!("this build has no encoder of its own: set `encoder` in the config")
             }
-        };
+        })
+}
+
+pub struct Recogniser {
+    matcher: Box<dyn Matcher>,
+    name: String,
+    classifier: Classifier,
+    /// In the matcher's order.
+    signs: Vec<Sign>,
+}
+
+impl Recogniser {
+    /// It knows no signs yet.
+    pub fn new(config: &Config) -> Result<Self> {
+        let (matcher, name) = matcher(config)?;
         Ok(Self { matcher, name, classifier: config.classifier()?, signs: Vec::new() })
     }
 

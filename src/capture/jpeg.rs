@@ -41,3 +41,42 @@ impl Decoder {
             .view(&self.pixels)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A red frame with the usual Huffman tables, as a webcam makes it.
+    fn frame(pixel_format: &str) -> Vec<u8> {
+        let options = format!(
+            "-f lavfi -i color=red:s=64x48 -frames:v 1 -huffman default -pix_fmt {pixel_format} -f mjpeg -"
+        );
+        std::process::Command::new("ffmpeg").args(options.split(' ')).output().unwrap().stdout
+    }
+
+    fn is_red(jpeg: &[u8]) -> Option<bool> {
+        let mut decoder = Decoder::default();
+        let yuv =
+            decoder.decode(jpeg)?.components().map(|component| component.bytes[component.offset(63, 47)]);
+        Some(yuv.iter().zip([76, 85, 255]).all(|(value, wanted)| value.abs_diff(wanted) < 4))
+    }
+
+    #[test]
+    fn a_frame_with_no_huffman_tables_is_decoded() {
+        for mut jpeg in ["yuvj420p", "yuvj422p"].map(frame) {
+            assert_eq!(is_red(&jpeg), Some(true));
+            let tables = jpeg.windows(2).position(|pair| pair == [0xff, 0xc4]).unwrap();
+            jpeg.drain(
+                tables..tables + 2 + usize::from(u16::from_be_bytes([jpeg[tables + 2], jpeg[tables + 3]])),
+            );
+            jpeg.extend([0; 100]);
+            assert_eq!(is_red(&jpeg), Some(true));
+        }
+    }
+
+    #[test]
+    fn a_frame_that_is_cut_short_is_skipped() {
+        let jpeg = frame("yuvj422p");
+        assert!(jpeg.len() > 100 && (0..jpeg.len()).all(|len| is_red(&jpeg[..len]).is_none()));
+    }
+}

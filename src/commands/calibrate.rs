@@ -21,7 +21,7 @@ use crate::tracker::Networks;
 pub struct Calibrate {
     /// A video corpus. One frame of each clip is used, and its labels are not
     corpus: PathBuf,
-    /// The folder for the ranges and sums, as in models/pose
+    /// The folder for the ranges and sums, as in models/pose/wlasl
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod animation;
+pub mod bench;
 mod calibrate;
 pub mod classify;
 pub mod demo;

@@ -22,14 +22,15 @@ pub struct Thumbnail {
 impl Thumbnail {
     pub fn of(image: &Image) -> Self {
         let (width, height) = (image.geometry().width, image.geometry().height);
-        let cells = std::array::from_fn(|cell| {
-            let [left, right] = [1, 3].map(|quarter| (cell % COLUMNS * 4 + quarter) * width / (COLUMNS * 4));
-            let [top, bottom] = [1, 3].map(|quarter| (cell / COLUMNS * 4 + quarter) * height / (ROWS * 4));
-            [(left, top), (right, top), (left, bottom), (right, bottom)]
-                .iter()
-                .map(|&(x, y)| u16::from(image.luma(x, y)))
-                .sum()
-        });
+        // Each cell is sampled at its quarters.
+        let columns: [usize; 2 * COLUMNS] = std::array::from_fn(|i| (2 * i + 1) * width / (4 * COLUMNS));
+        let mut cells = [0; COLUMNS * ROWS];
+        for row in 0..2 * ROWS {
+            let y = (2 * row + 1) * height / (4 * ROWS);
+            for (cell, &[left, right]) in cells[row / 2 * COLUMNS..].iter_mut().zip(columns.as_chunks().0) {
+                *cell += u16::from(image.luma(left, y)) + u16::from(image.luma(right, y));
+            }
+        }
         Self { cells, cell_size: Point::new(width as f32 / COLUMNS as f32, height as f32 / ROWS as f32) }
     }
 

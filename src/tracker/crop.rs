@@ -155,3 +155,79 @@ impl Row {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::capture::image::{Geometry, Packing};
+
+    const WIDTH: usize = 40;
+    const HEIGHT: usize = 30;
+
+    fn yuv(x: usize, y: usize) -> [u8; 3] {
+        [30 + 3 * x + 2 * y, 90 + x / 2 * 3, 170 - y / 2 * 5].map(|value| value as u8)
+    }
+
+    /// The same picture in any packing, with rubbish at the end of each row.
+    fn packed(packing: Packing) -> (Geometry, Vec<u8>) {
+        let stride = 3 * WIDTH + 14;
+        let plane = |rows: usize, stride: usize, row: &dyn Fn(usize) -> Vec<u8>| -> Vec<u8> {
+            (0..rows).flat_map(|y| row(y).into_iter().chain([255; 200]).take(stride)).collect()
+        };
+        let luma = plane(HEIGHT, stride, &|y| (0..WIDTH).map(|x| yuv(x, y)[0]).collect());
+        let halved = |colour: usize| {
+            plane(HEIGHT / 2, stride / 2, &|y| (0..WIDTH / 2).map(|x| yuv(2 * x, 2 * y)[colour]).collect())
+        };
+        let bytes = match packing {
+            Packing::Yuv => plane(HEIGHT, stride, &|y| (0..WIDTH).flat_map(|x| yuv(x, y)).collect()),
+            Packing::Yuyv => plane(HEIGHT, stride, &|y| {
+                (0..WIDTH).flat_map(|x| [yuv(x, y)[0], yuv(x, y)[1 + x % 2]]).collect()
+            }),
+            Packing::Nv12 => {
+                [luma, plane(HEIGHT / 2, stride, &|y| (0..WIDTH).map(|x| yuv(x, 2 * y)[1 + x % 2]).collect())]
+                    .concat()
+            }
+            _ => [luma, halved(1), halved(2)].concat(),
+        };
+        (Geometry { width: WIDTH, height: HEIGHT, stride, packing, full_range: false }, bytes)
+    }
+
+    fn sampled(packing: Packing, crop: Crop, border: Border) -> Vec<i8> {
+        let ((geometry, bytes), mut rgb) = (packed(packing), Vec::new());
+        assert!(geometry.view(&bytes[..bytes.len() - geometry.stride]).is_none());
+        crop.sample(&geometry.view(&bytes).unwrap(), 16, border, &mut rgb);
+        rgb
+    }
+
+    #[test]
+    fn every_packing_gives_the_same_crop() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for reach in [40.0, 400.0, 1e9, f32::NAN].repeat(20) {
+            let [centre, up] = [(); 2].map(|()| Point::new(rng.f32() - 0.2, rng.f32() - 0.2) * reach);
+            let expected = sampled(Packing::Yuv, Crop { centre, up }, Border::Repeat);
+            for packing in [Packing::Yuyv, Packing::Nv12, Packing::Planar([1, 1])] {
+                assert_eq!(sampled(packing, Crop { centre, up }, Border::Repeat), expected, "{packing:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_turned_crop_has_the_right_colours_and_border() {
+        // Its top is to the picture's right, so its first pixel is the picture's (28, 6).
+        let rgb = sampled(
+            Packing::Yuyv,
+            Crop { centre: Point::new(20.0, 14.0), up: Point::new(16.0, 0.0) },
+            Border::Black,
+        );
+        let [y, u, v] = yuv(28, 6).map(f32::from);
+        let (y, u, v) = (1.164 * (y - 16.0), u - 128.0, v - 128.0);
+        let expected = [y + 1.596 * v, y - 0.392 * u - 0.813 * v, y + 2.017 * u];
+        assert!(
+            rgb.iter().zip(expected).all(|(&value, wanted)| (f32::from(value) + 128.0 - wanted).abs() < 2.0)
+        );
+        assert_eq!(
+            sampled(Packing::Yuyv, Crop::upright(Point::zeros(), 16.0), Border::Black)[..3],
+            [-128; 3]
+        );
+    }
+}

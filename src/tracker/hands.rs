@@ -20,6 +20,8 @@ const FURTHEST_FROM_WRIST: f32 = 0.7;
 const SAME_HAND: f32 = 0.08;
 /// The palm detector, which is the last resort, runs no more often than this for a hand.
 const PALM_PERIOD: Duration = Duration::from_millis(330);
+/// A hand that is lost to blur is carried along with the body's wrist for this long.
+const LONGEST_BLUR: Duration = Duration::from_millis(150);
 /// The share of its last speed that a hand is expected to keep.
 const INERTIA: f32 = 0.7;
 
@@ -34,6 +36,7 @@ pub struct Look<'a> {
 pub struct Tracked {
     pub points: Hand,
     pub crop: Crop,
+    /// When the hand network last saw it.
     at: Duration,
     /// In pixels a second.
     velocity: Point,
@@ -52,6 +55,14 @@ impl Look<'_> {
 }
 
 impl Tracked {
+    fn moved(self, by: Point) -> Self {
+        Self {
+            points: self.points.map(|point| point + by),
+            crop: Crop { centre: self.crop.centre + by, ..self.crop },
+            ..self
+        }
+    }
+
     fn is_same_hand(&self, other: &Self) -> bool {
         let apart: f32 = self.points.iter().zip(&other.points).map(|(a, b)| (a - b).norm()).sum();
         apart / (HAND_POINTS as f32) < SAME_HAND * self.crop.side()
@@ -67,16 +78,25 @@ impl Tracked {
 
 #[derive(Default)]
 pub struct Hands {
-    /// The left and the right.
-    pub tracked: [Option<Tracked>; 2],
+    /// The left and the right, where the hand network sees them.
+    tracked: [Option<Tracked>; 2],
+    /// Those that it does not see, but which must still be there.
+    hidden: [Option<Tracked>; 2],
+    /// Either kind, a step ago.
+    previous: [Option<Tracked>; 2],
     next_palm_search: [Duration; 2],
 }
 
 impl Hands {
+    pub fn get(&self, side: Side) -> Option<&Tracked> {
+        self.tracked[side as usize].as_ref().or(self.hidden[side as usize].as_ref())
+    }
+
     /// Looks for each hand where it was heading. Returns whether one has slipped away, or both
     /// have become the same hand, so that the body must say where they are.
     pub fn follow(&mut self, look: &mut Look, shoulders: &Shoulders) -> Result<bool> {
-        let mut lost = false;
+        self.previous = Side::BOTH.map(|side| self.get(side).copied());
+        let mut lost = std::mem::take(&mut self.hidden).iter().any(Option::is_some);
         for hand in &mut self.tracked {
             let Some(last) =
                 hand.take().filter(|hand| shoulders.locate(hand.points[KNUCKLE]).y < FOLLOWED_ABOVE)
@@ -106,7 +126,25 @@ impl Hands {
             }
         }
         self.assign(body, shoulders);
+        self.hidden = Side::BOTH.map(|side| self.carry(look.at, body, shoulders, side));
         Ok(())
+    }
+
+    /// Where a hand that has just gone from sight must be. It keeps its own last shape. Behind the
+    /// other hand it moves with that one, for as long as the body has its arm there: dropping it
+    /// would turn a two-handed sign into a one-handed one.
+    fn carry(&self, at: Duration, body: &Body, shoulders: &Shoulders, side: Side) -> Option<Tracked> {
+        let (own, other) = (side as usize, side.other() as usize);
+        let last = self.previous[own].filter(|_| self.tracked[own].is_none() && body.wrists_seen[own])?;
+        let covered = self.tracked[other].zip(self.previous[other]).and_then(|(cover, before)| {
+            let carried = last.moved(cover.crop.centre - before.crop.centre);
+            let touching = (carried.crop.centre - cover.crop.centre).norm() < cover.crop.side() * 0.6;
+            (touching && carried.misfit(body, side) < FURTHEST_FROM_WRIST / 2.0 * shoulders.width())
+                .then_some(carried)
+        });
+        let blurred = (at - last.at <= LONGEST_BLUR)
+            .then(|| last.moved(body.points[side.wrist()] - last.points[WRIST]));
+        covered.or(blurred).filter(|hand| shoulders.locate(hand.points[KNUCKLE]).y < FOLLOWED_ABOVE)
     }
 
     fn assign(&mut self, body: &Body, shoulders: &Shoulders) {

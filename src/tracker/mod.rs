@@ -158,7 +158,7 @@ impl State {
             frame.points[..BODY_POINTS].copy_from_slice(&signer.body.points);
         }
         for side in Side::BOTH {
-            if let Some(hand) = &self.hands.tracked[side as usize] {
+            if let Some(hand) = self.hands.get(side) {
                 frame.points[side.hand()].copy_from_slice(&hand.points);
                 // The body may be several steps old.
                 frame.points[side.wrist()] = hand.points[WRIST];
@@ -186,12 +186,11 @@ impl Signer {
                 .map(|joint| self.shoulders.locate(joint));
             // An arm that hangs out of view comes back in above where it hangs.
             let near = |joint: &Point| (place - Point::new(joint.x, joint.y.min(1.2))).norm() < 0.55;
-            hands.tracked[side as usize].is_none() && arm.iter().any(near)
+            hands.get(side).is_none() && arm.iter().any(near)
         };
-        let explained = hands
-            .tracked
-            .iter()
-            .flatten()
+        let explained = Side::BOTH
+            .into_iter()
+            .filter_map(|side| hands.get(side))
             .any(|hand| (point - hand.crop.centre).norm() < hand.crop.side() * 0.7);
         !explained && Side::BOTH.into_iter().any(near_idle_arm)
     }

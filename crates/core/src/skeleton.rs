@@ -12,6 +12,8 @@ pub const FLAT_LEN: usize = 2 * POINTS;
 /// Numbers in a step of [`Skeletons::spoter`].
 pub const SPOTER_LEN: usize = 2 * (SPOTER_BODY.len() + 1 + 2 * HAND_POINTS);
 
+/// No coordinate is larger than this, so that a wild point cannot set an int8 range.
+const LIMIT: f32 = 4.0;
 /// The time between steps when a sign is not stretched.
 const STEP_TIME: Duration = Duration::from_millis(80);
 /// The nose, eyes, ears, shoulders, elbows and wrists. The neck is added.
@@ -74,7 +76,7 @@ fn is_rare(point: usize) -> bool {
 fn flatten<const N: usize>(points: impl Iterator<Item = Point>) -> [f32; N] {
     let mut values = [0.0; N];
     for (pair, point) in values.chunks_exact_mut(2).zip(points).filter(|(_, point)| is_present(point)) {
-        pair.copy_from_slice(point.as_slice());
+        pair.copy_from_slice(point.map(|value| value.clamp(-LIMIT, LIMIT)).as_slice());
     }
     values
 }

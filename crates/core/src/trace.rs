@@ -10,7 +10,7 @@ use crate::{Example, Take};
 /// Names this matcher in a store. Any change to a trace's numbers needs a new one.
 pub const NAME: &str = "trace-1";
 /// Fitted by `fewsign-train calibrate`.
-pub const REJECTION: Rejection = Rejection { weights: [0.0, 0.2, 0.0] };
+pub const REJECTION: Rejection = Rejection { weights: [0.083, 0.2577, 0.0253] };
 
 const PER_HAND: usize = 48;
 const PER_STEP: usize = 2 * PER_HAND;
@@ -24,29 +24,34 @@ pub struct Trace {
     steps: [[i8; PER_STEP]; STEPS],
 }
 
-#[doc(hidden)]
-pub static KNOBS: [core::sync::atomic::AtomicU32; 12] = [const { core::sync::atomic::AtomicU32::new(0) }; 12];
-fn k(i: usize) -> f32 {
-    f32::from_bits(KNOBS[i].load(core::sync::atomic::Ordering::Relaxed))
-}
-
 impl Trace {
     /// Describes a sign.
     pub fn new(take: &Take) -> Self {
         let motion = take.motion();
-        let motion =
-            [motion.mirrored(), motion].into_iter().max_by(|a, b| lead(a).total_cmp(&lead(b))).unwrap();
-        let mirrored = motion.mirrored();
-        Self {
-            steps: core::array::from_fn(|step| {
-                let rows = [(&motion, 1.0), (&mirrored, k(0))]
-                    .map(|(seen, weight)| row(seen, step).map(|v| v * weight));
-                let values = rows.as_flattened();
-                let scale = 127.0 / libm::sqrtf(values.iter().map(|v| v * v).sum::<f32>()).max(1e-6);
-                core::array::from_fn(|i| libm::rintf(values[i] * scale) as i8)
-            }),
-        }
+        let mut views = [motion.mirrored(), motion];
+        views.sort_unstable_by(|a, b| lead(b).total_cmp(&lead(a)));
+        let step = |step: usize| {
+            let rows = [row(&views[0], step), row(&views[1], step).map(|value| value * weight::OTHER_HAND)];
+            let values = rows.as_flattened();
+            let scale = 127.0 / libm::sqrtf(values.iter().map(|value| value * value).sum());
+            core::array::from_fn(|i| libm::rintf(values[i] * scale) as i8)
+        };
+        Self { steps: core::array::from_fn(step) }
     }
+}
+
+/// How much each part of a step counts. These were chosen on signs held out of the training corpus.
+mod weight {
+    pub const OTHER_HAND: f32 = 0.75;
+    pub const PRESENCE: f32 = 0.8;
+    pub const POINTING: f32 = 0.7;
+    pub const FACING: f32 = 1.25;
+    pub const FINGER_DIRECTION: f32 = 0.5;
+    pub const PLACE: f32 = 0.9;
+    pub const HEADING: f32 = 1.25;
+    pub const REACH: f32 = 0.55;
+    pub const STRAIGHTNESS: f32 = 1.0;
+    pub const SPREAD: f32 = 1.1;
 }
 
 fn right_hand(motion: &Motion, step: usize) -> Option<&Hand> {
@@ -57,50 +62,64 @@ fn right_hand(motion: &Motion, step: usize) -> Option<&Hand> {
 fn lead(motion: &Motion) -> f32 {
     let of_step = |step: usize| {
         let hand = right_hand(motion, step)?;
-        let travel = right_hand(motion, step.saturating_sub(1))
-            .map_or(0.0, |last| (centre(hand) - centre(last)).norm());
-        Some(presence(hand) * (1.5 - centre(hand).y - centre(hand).x * k(9) + travel * k(10)))
+        let last = right_hand(motion, step.saturating_sub(1)).unwrap_or(hand);
+        Some(presence(hand) * (1.5 - centre(hand).y + (centre(hand) - centre(last)).norm() * 3.0))
     };
     (0..STEPS).filter_map(of_step).sum()
 }
 
+/// The right hand at one step. Each number is measured from about its usual value, so that what
+/// all signs share does not make them alike.
 fn row(motion: &Motion, step: usize) -> [f32; PER_HAND] {
-    let mut values = heapless::Vec::<f32, PER_HAND>::new();
+    let mut row = [0.0; PER_HAND];
     let hand = right_hand(motion, step);
-    let weight = hand.map_or(0.0, presence);
+    let share = hand.map_or(0.0, presence);
+    row[0] = (share - 0.5) * weight::PRESENCE;
     if let Some(hand) = hand {
-        let (middle, size) = (centre(hand), size(hand));
-        let mut point = |point: Point, weight: f32| values.extend((point * weight).iter().copied());
-        let along = direction(hand[KNUCKLE] - hand[WRIST], 0.1 * size);
-        point(along - Point::new(0.3, -0.5), k(1));
-        point(direction(hand[KNUCKLES[0]] - hand[KNUCKLES[3]], 0.2 * size), k(2));
-        for tip in FINGERTIPS {
-            point(direction(hand[tip] - hand[tip - 2], 0.15 * size) - along * 0.3, k(3));
-        }
-        let place = (hand[KNUCKLE] + hand[FINGERTIPS[1]]) / 2.0 - motion.mouth - Point::new(-0.25, 0.55);
-        for phase in [place.x * 2.5, place.y * 2.2] {
-            point(Point::new(libm::sinf(phase), libm::cosf(phase) - 0.5), k(4));
-        }
-        let [before, after] = [step.saturating_sub(1), (step + 1).min(STEPS - 1)]
-            .map(|s| right_hand(motion, s).unwrap_or(hand));
-        point(direction(centre(after) - centre(before), 0.08), k(5));
-        let reach = |a: usize, b: usize| (hand[a] - hand[b]).norm() / size;
-        for (tip, usual) in FINGERTIPS.into_iter().zip([0.75, 1.05, 0.9, 0.75, 0.75]) {
-            values.extend([((hand[tip] - middle).norm() / size - usual) * k(6)]);
-            let straight = reach(tip, tip - 3)
-                / (reach(tip, tip - 1) + reach(tip - 1, tip - 2) + reach(tip - 2, tip - 3) + 0.05);
-            values.extend([(straight - 0.75) * k(7)]);
-        }
-        for (finger, &tip) in FINGERTIPS.iter().enumerate() {
-            values.extend(
-                FINGERTIPS[..finger].iter().map(|&other| {
-                    (reach(tip, other) - if finger - other / 4 == 0 { 0.4 } else { 0.65 }) * k(8)
-                }),
-            );
-        }
+        let near = |step: usize| centre(right_hand(motion, step).unwrap_or(hand));
+        let travel = near((step + 1).min(STEPS - 1)) - near(step.saturating_sub(1));
+        let points = directions(hand)
+            .chain(place(hand, motion.mouth))
+            .chain([direction(travel, 0.08) * weight::HEADING]);
+        let values = points.flat_map(<[f32; 2]>::from).chain(shape(hand));
+        row[1..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value * share);
     }
-    core::array::from_fn(|i| {
-        if i + 1 == PER_HAND { (weight - 0.5) * k(11) } else { values.get(i).map_or(0.0, |v| v * weight) }
+    row
+}
+
+/// Where the hand points, which way it faces, and where each finger points.
+fn directions(hand: &Hand) -> impl Iterator<Item = Point> {
+    let size = size(hand);
+    let along = direction(hand[KNUCKLE] - hand[WRIST], 0.1 * size);
+    let across = direction(hand[KNUCKLES[0]] - hand[KNUCKLES[3]], 0.2 * size);
+    let finger = |tip: usize| {
+        (direction(hand[tip] - hand[tip - 2], 0.15 * size) - along * 0.3) * weight::FINGER_DIRECTION
+    };
+    [(along - Point::new(0.3, -0.5)) * weight::POINTING, across * weight::FACING]
+        .into_iter()
+        .chain(FINGERTIPS.map(finger))
+}
+
+/// Each axis as an angle, so that the cosine between two places falls with their distance.
+fn place(hand: &Hand, mouth: Point) -> [Point; 2] {
+    let place = (hand[KNUCKLE] + hand[FINGERTIPS[1]]) / 2.0 - mouth - Point::new(-0.25, 0.55);
+    [place.x * 2.5, place.y * 2.2]
+        .map(|angle| Point::new(libm::sinf(angle), libm::cosf(angle) - 0.5) * weight::PLACE)
+}
+
+/// How far each finger reaches, how straight it is, and how far it is from each other one.
+fn shape(hand: &Hand) -> impl Iterator<Item = f32> {
+    const USUAL_REACH: [f32; 5] = [0.75, 1.05, 0.9, 0.75, 0.75];
+    let (middle, size) = (centre(hand), size(hand));
+    let apart = move |a: usize, b: usize| (hand[a] - hand[b]).norm() / size;
+    FINGERTIPS.into_iter().enumerate().flat_map(move |(finger, tip)| {
+        let reach = (hand[tip] - middle).norm() / size - USUAL_REACH[finger];
+        let length: f32 = (tip - 3..tip).map(|joint| apart(joint, joint + 1)).sum();
+        let straightness = apart(tip, tip - 3) / (length + 0.05) - 0.75;
+        let spread =
+            move |other: usize| apart(tip, FINGERTIPS[other]) - if other + 1 == finger { 0.4 } else { 0.65 };
+        let spreads = (0..finger).map(move |other| spread(other) * weight::SPREAD);
+        [reach * weight::REACH, straightness * weight::STRAIGHTNESS].into_iter().chain(spreads)
     })
 }
 

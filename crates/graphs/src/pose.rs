@@ -41,15 +41,29 @@ pub struct Manifest {
     calibration: &'static [u8],
 }
 
+#[cfg(feature = "wlasl")]
+macro_rules! ranges {
+    () => {
+        "../../../models/pose/wlasl/"
+    };
+}
+
+#[cfg(not(feature = "wlasl"))]
+macro_rules! ranges {
+    () => {
+        "../../../models/pose/drawn/"
+    };
+}
+
 macro_rules! manifest {
     ($name:literal, $member:literal, $side:literal, $tflite_sha256:literal) => {
         Manifest {
             name: $name,
             member: concat!("mediapipe/modules/", $member, ".tflite"),
             side: $side,
-            onnx_sha256: include_str!(concat!("../../../models/pose/", $name, ".sha256")).trim_ascii(),
+            onnx_sha256: include_str!(concat!(ranges!(), $name, ".sha256")).trim_ascii(),
             tflite_sha256: $tflite_sha256,
-            calibration: include_bytes!(concat!("../../../models/pose/", $name, ".calibration")),
+            calibration: include_bytes!(concat!(ranges!(), $name, ".calibration")),
         }
     };
 }

@@ -59,7 +59,7 @@ pub fn load(folder: &Path) -> Result<Vec<Clip>> {
     Ok(clips)
 }
 
-/// In order of gloss.
+/// Those with the most clips first.
 pub fn by_sign(clips: &[Clip]) -> Vec<Sign<'_>> {
     let mut signs: BTreeMap<&str, Vec<Performance>> = BTreeMap::new();
     for Clip { label, frames } in clips {
@@ -68,7 +68,9 @@ pub fn by_sign(clips: &[Clip]) -> Vec<Sign<'_>> {
             .or_default()
             .extend(Take::new(frames).map(|take| Performance { label, take }));
     }
-    signs.into_iter().map(|(gloss, clips)| Sign { gloss, clips }).collect()
+    let mut signs: Vec<Sign> = signs.into_iter().map(|(gloss, clips)| Sign { gloss, clips }).collect();
+    signs.sort_by_key(|sign| Reverse(sign.clips.len()));
+    signs
 }
 
 /// No sign is in two parts.

@@ -25,6 +25,25 @@ pub struct Task {
     pub shots: usize,
 }
 
+impl Task {
+    /// With the ways that the corpus allowed.
+    pub fn as_drawn(self, episodes: &[Episode]) -> Self {
+        Self { ways: episodes.first().map_or(self.ways, |episode| episode.support.len()), ..self }
+    }
+}
+
+impl std::str::FromStr for Task {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let task = text
+            .split_once('x')
+            .and_then(|(ways, shots)| Some(Self { ways: ways.parse().ok()?, shots: shots.parse().ok()? }));
+        task.filter(|task| task.ways > 1 && task.shots > 0)
+            .ok_or("write it as 16x5, with at least 2 ways and 1 shot")
+    }
+}
+
 impl fmt::Display for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-way {}-shot", self.ways, self.shots)
@@ -152,7 +171,7 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    fn of(values: &[f32]) -> Self {
+    pub fn of(values: &[f32]) -> Self {
         let count = values.len() as f32;
         let mean = values.iter().sum::<f32>() / count;
         let variance =

@@ -18,6 +18,7 @@ use crate::network::graph::{Writer, linear};
 use crate::provenance::{Exported, Provenance};
 use crate::recipe::Recipe;
 use crate::run::{Checkpoint, Run};
+use crate::table::Table;
 use crate::{calibrate, epoch, member, whiten};
 
 /// Varied clips that the whitening is fitted on.
@@ -66,14 +67,14 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     let describe = |onnx: Vec<u8>| Described::new(encoder_matcher(&Model::load(&onnx)?)?, &split.held_out);
     let (mut float, mut int8) =
         (describe(fewsign_graphs::to_float(&graph))?, describe(fewsign_graphs::to_int8(&graph, &ranges))?);
-    println!("| held-out signs | float % | int8 % |\n|---|---|---|");
+    let mut table = Table::new(["held-out signs", "float %", "int8 %"]);
     for task in TASKS {
         let episodes = episodes::draw(&split.held_out, task, 6000 / task.ways);
-        let Some(first) = episodes.first() else { continue };
         let [float, int8] = [&mut float, &mut int8]
             .map(|described| described.accuracy(&episodes, Classifier::default(), false));
-        println!("| {} | {} | {} |", Task { ways: first.support.len(), ..task }, float?, int8?);
+        table.0.push(vec![task.as_drawn(&episodes).to_string(), float?.to_string(), int8?.to_string()]);
     }
+    print!("{table}");
 
     info.rejection = calibrate::rejection(&mut int8, &split.held_out)?;
     graph.metadata = info.to_metadata();

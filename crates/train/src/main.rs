@@ -6,13 +6,17 @@ mod calibrate;
 mod dataset;
 mod episodes;
 mod epoch;
+mod evaluate;
 mod export;
 mod loss;
+mod maintain;
 mod member;
 mod network;
 mod provenance;
 mod recipe;
+mod report;
 mod run;
+mod table;
 mod train;
 mod whiten;
 
@@ -33,6 +37,14 @@ enum Command {
     Train(train::Train),
     /// Writes a run's latest checkpoints as int8 ONNX.
     Export(train::Export),
+    /// Measures encoders on few-shot episodes of signs that they have not seen.
+    Evaluate(evaluate::Evaluation),
+    /// Measures encoders, and writes an HTML page with tables and plots.
+    Report(report::Report),
+    /// For maintainers: embeds the starter signs.
+    Starter(maintain::Starter),
+    /// For maintainers: fits the rejection threshold of dynamic time warping.
+    CalibrateDtw(maintain::CalibrateDtw),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +53,10 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Train(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Evaluate(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Starter(command) => command.run(),
+        Command::CalibrateDtw(command) => command.run(),
     };
     result.map_or_else(
         |error| {

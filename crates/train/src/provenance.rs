@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::dataset::Sign;
 use crate::network::graph::prefix;
 use crate::network::weights::Saved;
+use crate::recipe::Recipe;
 use crate::run::Epoch;
 
 const KEY: &str = "fewsign.training";
@@ -64,6 +65,10 @@ impl Exported {
             anyhow::Ok(Self { bytes, model, provenance })
         };
         read().with_context(|| format!("{} is not an encoder that `fewsign-train` made", path.display()))
+    }
+
+    pub fn recipe(&self) -> Result<Recipe> {
+        Recipe::parse(&self.provenance.recipe)
     }
 
     /// A member's weights, to train on from.

@@ -1,6 +1,6 @@
 //! A recipe: everything that decides what a training run makes. `docs/training.md` lists the keys.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use fewsign_core::Layout;
 use fewsign_core::limits::EMBEDDING_LEN;
 use serde::Deserialize;
@@ -201,7 +201,8 @@ pub fn with_settings(text: &str, settings: &[String]) -> Result<String> {
 
 impl Recipe {
     pub fn parse(text: &str) -> Result<Self> {
-        let recipe: Self = toml::from_str(text).context("the recipe has a mistake")?;
+        let recipe: Self =
+            toml::from_str(text).map_err(|error| anyhow!("the recipe has a mistake: {}", error.message()))?;
         let Self { network, training, export, .. } = &recipe;
         let output = network.embedding.unwrap_or(network.width);
         let sizes = [network.members, network.width, network.feed_forward, output, training.epochs];

@@ -1,0 +1,59 @@
+//! Commands that remake what is built into the device.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use fewsign_infer::{encoder_matcher, warping_matcher};
+
+use crate::dataset::{self, Sign};
+use crate::episodes::Described;
+use crate::provenance::Exported;
+use crate::{calibrate, evaluate, run};
+
+const STARTER_EXAMPLES: usize = 8;
+
+#[derive(Args)]
+pub struct Starter {
+    /// A landmark corpus of the signs
+    corpus: PathBuf,
+    /// The shipped encoder
+    encoder: PathBuf,
+    /// The JSON file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+impl Starter {
+    pub fn run(self) -> Result<()> {
+        let (clips, encoder) = (dataset::load(&self.corpus)?, Exported::read(&self.encoder)?);
+        let mut matcher = encoder_matcher(&encoder.model)?;
+        let taught = |(id, sign): (usize, Sign)| {
+            let examples = sign.clips.iter().take(STARTER_EXAMPLES).map(|clip| matcher.describe(&clip.take));
+            Ok(
+                serde_json::json!({ "id": id, "gloss": sign.gloss, "examples": examples.collect::<Result<Vec<_>>>()? }),
+            )
+        };
+        let mut signs = dataset::by_sign(&clips);
+        signs.sort_by_key(|sign| sign.gloss);
+        let signs: Vec<_> = (1..).zip(signs).map(taught).collect::<Result<_>>()?;
+        let starter =
+            serde_json::json!({ "matcher": fewsign_graphs::sha256(&encoder.bytes), "signs": signs });
+        run::write(&self.output, starter.to_string().as_bytes())
+    }
+}
+
+#[derive(Args)]
+pub struct CalibrateDtw {
+    /// A landmark corpus
+    corpus: PathBuf,
+}
+
+impl CalibrateDtw {
+    pub fn run(self) -> Result<()> {
+        let clips = dataset::load(&self.corpus)?;
+        let signs = evaluate::usually_held_out(&clips)?;
+        println!("{:?}", calibrate::rejection(&mut Described::new(warping_matcher()?, &signs)?, &signs)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! The path from a folder of videos to one's own encoder on the device, with both real binaries.
+
+#[path = "../../../tests/common/mod.rs"]
+mod common;
+
+use std::process::Stdio;
+use std::sync::LazyLock;
+
+use common::*;
+use fewsign_puppet::Sign;
+
+const QUICK: &str = "--set network.members=1 --set training.batch=12 --device cpu";
+
+/// `points.npz` and `clips.csv` of 8 drawn signs with 3 takes each, and of 3 other signs.
+static LANDMARKS: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
+    let (desk, mut files) = (Desk::new(), Vec::new());
+    let invented: Vec<Sign> = (0..8).map(Sign::Invented).collect();
+    for (name, signs) in [("own", &invented[..]), ("other", &[Sign::Wave, Sign::Two, Sign::Wide])] {
+        desk.takes("videos", signs, 0..3);
+        desk.run(&format!("fewsign extract videos -o {name}"));
+        std::fs::remove_dir_all(desk.path("videos")).unwrap();
+        files.extend(
+            ["points.npz", "clips.csv"]
+                .map(|file| format!("{name}/{file}"))
+                .map(|file| (file.clone(), desk.read(&file))),
+        );
+    }
+    files
+});
+
+fn desk() -> Desk {
+    let desk = Desk::with_store();
+    LANDMARKS.iter().for_each(|(name, bytes)| desk.write(name, bytes));
+    desk
+}
+
+fn train(desk: &Desk, arguments: &str) -> std::process::Output {
+    succeed(&mut desk.command(&format!("fewsign-train {arguments}")))
+}
+
+/// Of the 9 other clips, how many the device gets right with an encoder.
+fn right_on_the_device(desk: &Desk, run: &str) -> usize {
+    desk.configure(&format!("encoder = '{run}/encoder.onnx'"));
+    let answers = desk.run("fewsign classify other");
+    field(&answers, "clip")
+        .iter()
+        .zip(field(&answers, "gloss"))
+        .filter(|(clip, gloss)| clip.starts_with(gloss))
+        .count()
+}
+
+#[test]
+fn videos_become_an_encoder_that_runs_on_the_device() {
+    let desk = desk();
+    let output = train(&desk, &format!("train own -o run --set training.epochs=8 {QUICK}"));
+    assert!(stderr(&output).contains("using the CPU") && stdout(&output).contains("int8 %"));
+    assert_eq!(right_on_the_device(&desk, "run"), 9);
+
+    train(&desk, "export run -o again.onnx");
+    assert!(desk.read("again.onnx") == desk.read("run/encoder.onnx"));
+    let table = stdout(&train(
+        &desk,
+        "evaluate other run dtw --tasks 3x2 --classifiers blend,labels-ep --transductive",
+    ));
+    assert!(
+        table.contains("| dtw | labels-ep, transductive | 100.0 ± 0.0 |")
+            && table.contains("| run | blend | 100.0"),
+        "{table}"
+    );
+    desk.refuses("fewsign-train evaluate own run", "trained on 6 of these signs (sign");
+}
+
+#[test]
+fn each_papers_recipe_trains_from_pose_files_and_runs_on_the_device() {
+    let desk = desk();
+    desk.peer("write_poses.py", &["own".as_ref(), "poses".as_ref()]);
+    for (run, options) in [
+        ("a", "contrastive --set loss.triplets=24"),
+        ("b", "contrastive --set loss.triplets=24 --set features=unstretched-landmarks-1"),
+        ("c", "spoter"),
+    ] {
+        train(&desk, &format!("train poses -o {run} --recipe {options} --set training.epochs=3 {QUICK}"));
+        assert!(right_on_the_device(&desk, run) >= 7, "{options}");
+    }
+    train(&desk, "report other a c dtw --tasks 3x1 -o report.html");
+    let page = String::from_utf8(desk.read("report.html")).unwrap();
+    assert_eq!([page.matches("<svg").count(), page.matches("class=heat").count()], [3 + 2 * 3, 3 + 2]);
+    assert!(!page.contains("src=") && !page.contains("href=") && !page.contains("NaN"));
+}
+
+#[test]
+fn fine_tuning_starts_from_the_shipped_weights() {
+    let desk = desk();
+    std::fs::copy(root().join("models/encoder.onnx"), desk.path("shipped.onnx")).unwrap();
+    let options = "--set training.epochs=1 --set training.masking_epochs=1 --set training.rate=1e-6 --teacher shipped.onnx";
+    train(&desk, &format!("train own -o tuned --from shipped.onnx {options} {QUICK}"));
+    assert_eq!(right_on_the_device(&desk, "tuned"), 9);
+    let weights = |file| {
+        fewsign_graphs::parameters(&desk.read(file)).unwrap().remove("member0.output").unwrap().remove(0)
+    };
+    assert!(
+        weights("shipped.onnx")
+            .iter()
+            .zip(weights("tuned/encoder.onnx"))
+            .all(|(old, new)| (old - new).abs() < 0.01)
+    );
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_encoder() {
+    let desk = desk();
+    let arguments = |run: &str| format!("train own -o {run} --set training.epochs=30 {QUICK}");
+    let mut killed = desk
+        .command(&format!("fewsign-train {}", arguments("broken")))
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !desk.path("broken/member-0.checkpoint").exists() {
+        assert!(killed.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    assert!(stderr(&train(&desk, &arguments("broken"))).contains("resumes after epoch"));
+    train(&desk, &arguments("whole"));
+    let weights = |file| fewsign_graphs::parameters(&desk.read(file)).unwrap();
+    assert!(weights("broken/encoder.onnx") == weights("whole/encoder.onnx"));
+    desk.refuses(&format!("fewsign-train {} --set seed=1", arguments("whole")), "another corpus or recipe");
+}
+
+#[test]
+fn mistakes_are_named() {
+    let desk = desk();
+    desk.refuses("fewsign-train train other -o run", "has 3 signs");
+    desk.refuses("fewsign-train train own -o run --set training.epoks=3", "unknown field `epoks`");
+    desk.refuses("fewsign-train train own -o run --set network.heads=7", "heads divide");
+    desk.refuses("fewsign-train evaluate other signs.db", "not an encoder");
+    desk.refuses("fewsign-train export own -o out.onnx", "not a run");
+    desk.write("videos/wave/1.mp4", "");
+    desk.refuses("fewsign-train train videos -o run", "fewsign extract videos");
+    desk.write(
+        "other/clips.csv",
+        [desk.read("other/clips.csv"), b"blank,wave,,0,0,30,640,480\n".into()].concat(),
+    );
+    assert!(stderr(&train(&desk, "evaluate other dtw --tasks 3x1")).contains("clip \"blank\" is left out"));
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_GPU_TRAINER, a build with the GPU back ends, and a Vulkan driver"]
+fn wgpu_gives_the_losses_of_the_cpu() {
+    let (desk, gpu_trainer) = (desk(), std::env::var("FEWSIGN_GPU_TRAINER").unwrap());
+    let small = "members=1 hand_layers=[32] width=32 feed_forward=32 embedding=16 blocks=1 heads=2";
+    let small: String = small.split(' ').map(|setting| format!(" --set network.{setting}")).collect();
+    let losses = |trainer: &str, device: &str| {
+        let line = format!("{trainer} train own -o {device} --device {device} --set training.epochs=3{small}");
+        let log = stderr(&succeed(&mut desk.command(&line)));
+        println!("{log}");
+        assert_eq!(log.contains("using the GPU"), device == "wgpu");
+        log.split("loss ").skip(1).map(|rest| rest.split(',').next().unwrap().parse().unwrap()).collect::<Vec<f32>>()
+    };
+    let (cpu, wgpu) = (losses("fewsign-train", "cpu"), losses(&gpu_trainer, "wgpu"));
+    assert!(cpu.len() == 3 && cpu[2] < cpu[0] && cpu.iter().zip(&wgpu).all(|(a, b)| (a / b - 1.0).abs() < 0.002));
+    // Whether or not there is a GPU, the default finds something to train on.
+    let refusal = desk.command(&format!("{gpu_trainer} train own -o own/clips.csv/run")).output().unwrap();
+    assert!(stderr(&refusal).contains("using the ") && !stderr(&refusal).contains("panic"), "{}", stderr(&refusal));
+}

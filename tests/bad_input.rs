@@ -1,0 +1,100 @@
+//! Bad input gets one line with its cause, a non-zero exit, and an untouched store.
+
+mod common;
+
+use common::*;
+use fewsign_puppet::{Film, Sign};
+
+fn refused_everywhere(desk: &Desk, file: &str, cause: &str) {
+    for command in ["run --input", "enroll wave", "classify", "extract -o out"] {
+        desk.refuses(&format!("fewsign {command} {file}"), cause);
+    }
+    assert!(!desk.path("out").exists());
+}
+
+#[test]
+fn missing_empty_and_wrong_files() {
+    let desk = Desk::with_store();
+    for name in ["a.mp4", "a.y4m", "a.pose"] {
+        refused_everywhere(&desk, name, "does not exist");
+        desk.write(name, "");
+        refused_everywhere(&desk, name, "empty");
+        desk.write(name, "Dear all,\nthis is a letter.\n".repeat(99));
+        refused_everywhere(&desk, name, "it is not");
+    }
+    std::fs::rename(desk.path("a.mp4"), desk.path("letter.txt")).unwrap();
+    refused_everywhere(&desk, "letter.txt", "not a video");
+    refused_everywhere(&desk, "-", "stdin: it is empty");
+    desk.refuses("fewsign run --input /dev/null", "not a camera");
+    desk.refuses("fewsign enroll --corpus a.y4m", "not a folder");
+    std::fs::create_dir(desk.path("bare")).unwrap();
+    desk.refuses("fewsign run --input bare", "has no clips");
+}
+
+#[test]
+fn impossible_headers() {
+    let desk = Desk::with_store();
+    for (header, cause) in [
+        ("W99999 H99999 F30:1", "4096"),
+        ("W18446744073709551615 H2 F30:1", "4096"),
+        ("W2 H2 F30:1", "from 16"),
+        ("W64 H64 F30:0", "frame rate"),
+        ("W64 H64 F30:1 C420p10", "8 bits"),
+        ("W64 H64 F30:1", "after 0 frames"),
+    ] {
+        desk.write("in.y4m", format!("YUV4MPEG2 {header}\n"));
+        desk.refuses("fewsign run --input in.y4m", cause);
+    }
+}
+
+#[test]
+fn files_that_are_cut_short() {
+    let desk = Desk::with_store();
+    desk.film("whole.y4m", &Film::new(&[Sign::Wave], 1), 10);
+    succeed(&mut desk.command("ffmpeg -i whole.y4m whole.mp4 whole.mkv -movflags faststart whole.mov"));
+    for kind in ["y4m", "mp4", "mkv", "mov"] {
+        let whole = desk.read(&format!("whole.{kind}"));
+        desk.write(&format!("cut.{kind}"), &whole[..whole.len() * 2 / 3]);
+        refused_everywhere(&desk, &format!("cut.{kind}"), "cut short");
+    }
+    // One bad take spoils the command, so that it can be repeated without doubling the good ones.
+    desk.refuses("fewsign enroll wave whole.y4m cut.y4m", "cut.y4m");
+}
+
+#[test]
+fn takes_with_nothing_to_teach() {
+    let desk = Desk::new();
+    succeed(&mut desk.command("ffmpeg -f lavfi -i color=gray:d=1 nobody.mp4"));
+    desk.film("idle.y4m", &Film::new(&[], 1), 15);
+    desk.refuses("fewsign enroll wave nobody.mp4", "nobody is in it");
+    desk.refuses("fewsign enroll wave idle.y4m", "no raised hand");
+    desk.refuses("fewsign enroll  idle.y4m", "gloss is empty");
+    desk.refuses(&format!("fewsign enroll {} idle.y4m", "é".repeat(65)), "128 bytes");
+    desk.write("clips.csv", "clip,gloss,file\n1,wave,nobody.mp4\n2,wave,gone.mp4\n");
+    desk.refuses("fewsign enroll --corpus .", "no clip could be used");
+    desk.refuses("fewsign extract . -o .", "would be overwritten");
+    // For the service, an empty scene is normal.
+    assert!(desk.run("fewsign run --starter --input nobody.mp4").is_empty());
+}
+
+#[test]
+fn mistakes_in_the_config() {
+    let desk = Desk::with_store();
+    desk.write("junk.onnx", "junk");
+    desk.film("idle.y4m", &Film::new(&[], 1), 15);
+    for (settings, cause) in [
+        ("serail = '/dev/ttyS0'", "line 2: unknown field `serail`"),
+        ("baud = 'fast'", "line 2"),
+        ("classifier = 'best'", "choose one of blend"),
+        ("tracking_rate = 0", "from 5 to 60"),
+        ("encoder = 'junk.onnx'", "junk.onnx"),
+        ("serial = 'no/such/port'", "does not exist"),
+    ] {
+        desk.configure(settings);
+        desk.refuses("fewsign run --input idle.y4m", cause);
+    }
+    desk.configure("matcher = 'dtw'");
+    desk.refuses("fewsign run --starter --input idle.y4m", "only with the shipped encoder");
+    desk.write("config.toml", "\u{feff}store = 'signs.db'\r\n\r\nbaud = 9600\r\n");
+    assert_eq!(desk.run("fewsign signs list").len(), 4);
+}

@@ -1,0 +1,129 @@
+//! Drives the real binaries.
+
+#![allow(dead_code, reason = "each test program uses some of these")]
+
+use std::fs::{self, File};
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use fewsign_puppet::{Film, Sign};
+use serde_json::Value;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .ancestors()
+        .find(|folder| folder.join("Cargo.lock").exists())
+        .unwrap()
+}
+
+/// A folder to work in, with an empty config.
+pub struct Desk(tempfile::TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        desk.configure("");
+        desk
+    }
+
+    /// With `signs.db`, which knows the demo's signs.
+    pub fn with_store() -> Self {
+        let desk = Self::new();
+        fs::copy(root().join("tests/fixtures/store-v1.db"), desk.path("signs.db")).unwrap();
+        desk
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    pub fn configure(&self, settings: &str) {
+        self.write("config.toml", format!("store = 'signs.db'\n{settings}"));
+    }
+
+    pub fn film(&self, name: &str, film: &Film, fps: usize) {
+        self.write(name, "");
+        film.write(fps, BufWriter::new(File::create(self.path(name)).unwrap())).unwrap();
+    }
+
+    /// A video corpus with no table.
+    pub fn takes(&self, folder: &str, signs: &[Sign], seeds: std::ops::Range<u64>) {
+        for (sign, seed) in signs.iter().flat_map(|&sign| seeds.clone().map(move |seed| (sign, seed))) {
+            self.film(&format!("{folder}/{}/{seed}.y4m", sign.name()), &Film::new(&[sign], seed), 15);
+        }
+    }
+
+    /// A command line, split at spaces. Our own programs are those beside this test.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split(' ');
+        let program = match words.next().unwrap() {
+            ours if ours.starts_with("fewsign") => {
+                std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join(ours)
+            }
+            other => other.into(),
+        };
+        let mut command = Command::new(program);
+        command.args(words).current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("FEWSIGN_CONFIG", self.path("config.toml")).env_remove("RUST_LOG");
+        command
+    }
+
+    /// The JSON lines of a command that must succeed.
+    pub fn run(&self, line: &str) -> Vec<Value> {
+        json_lines(&succeed(&mut self.command(line)))
+    }
+
+    /// Checks that a command fails with one line that has `cause` in it, and leaves the store alone.
+    pub fn refuses(&self, line: &str, cause: &str) {
+        let before = fs::read(self.path("signs.db")).ok();
+        let output = self.command(line).output().unwrap();
+        let said = stderr(&output);
+        let errors: Vec<&str> = said.lines().skip_while(|line| !line.starts_with("error: ")).collect();
+        assert!(
+            output.status.code() == Some(1) && errors.len() == 1 && errors[0].contains(cause),
+            "`{line}` said: {said}"
+        );
+        assert!(fs::read(self.path("signs.db")).ok() == before, "`{line}` changed the store");
+    }
+
+    /// Runs one of `tests/peers`.
+    pub fn peer(&self, script: &str, arguments: &[&Path]) -> Output {
+        let mut python = Command::new(root().join("scripts/python"));
+        succeed(
+            python.arg(root().join("tests/peers").join(script)).args(arguments).current_dir(self.0.path()),
+        )
+    }
+}
+
+pub fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?} said: {}", stderr(&output));
+    output
+}
+
+pub fn stdout(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stdout).into()
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+pub fn json_lines(output: &Output) -> Vec<Value> {
+    stdout(output).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The values of a text field, in the lines that have it.
+pub fn field<'a>(lines: &'a [Value], name: &str) -> Vec<&'a str> {
+    lines.iter().filter_map(|line| line[name].as_str()).collect()
+}

@@ -1,0 +1,58 @@
+//! Real people. `FEWSIGN_DATA` names a folder with the corpora that `docs/testing.md` lists.
+
+mod common;
+
+use std::path::PathBuf;
+
+use common::*;
+use fewsign_corpus::Corpus;
+
+fn desk() -> Desk {
+    let (desk, data) =
+        (Desk::new(), PathBuf::from(std::env::var_os("FEWSIGN_DATA").expect("FEWSIGN_DATA is not set")));
+    std::os::unix::fs::symlink(data.canonicalize().unwrap(), desk.path("data")).unwrap();
+    desk
+}
+
+fn glosses(desk: &Desk, corpus: &str) -> Vec<String> {
+    Corpus::open(&desk.path(corpus))
+        .unwrap()
+        .entries()
+        .iter()
+        .map(|entry| entry.label.gloss.clone())
+        .collect()
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn signs_of_one_corpus_are_recognised_in_another() {
+    let desk = desk();
+    desk.run("fewsign enroll --corpus data/novel");
+    let (answers, truth) =
+        (desk.run("fewsign classify data/other-corpus"), glosses(&desk, "data/other-corpus"));
+    let right = answers.iter().zip(&truth).filter(|(answer, gloss)| answer["gloss"] == **gloss).count();
+    assert!(right * 100 >= truth.len() * 85, "{right} of {}", truth.len());
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn the_starter_signs_give_right_glosses_from_an_office_camera() {
+    let desk = desk();
+    let (mut right, mut wrong) = (0, 0);
+    for gloss in glosses(&desk, "data/video-office") {
+        for said in
+            field(&desk.run(&format!("fewsign run --starter --input data/video-office/{gloss}.mp4")), "gloss")
+        {
+            *if said.split('#').next() == Some(&gloss) { &mut right } else { &mut wrong } += 1;
+        }
+    }
+    println!("{right} right, {wrong} wrong");
+    assert!(right >= 6 && wrong <= 1);
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn people_who_are_not_signing_give_no_gloss() {
+    let events = desk().run("fewsign run --starter --input data/video-no-signing");
+    assert_eq!(field(&events, "gloss"), [""; 0]);
+}
