@@ -40,21 +40,20 @@ pub struct Verdict<'a> {
 
 /// The configured matcher, and the name that marks the embeddings that it makes.
 pub fn matcher(config: &Config) -> Result<(Box<dyn Matcher>, String)> {
-        let of_encoder =
-            |onnx: &[u8]| anyhow::Ok((encoder_matcher(&Model::load(onnx)?)?, fewsign_graphs::sha256(onnx)));
-        Ok(match (config.matcher, &config.encoder, SHIPPED) {
-            (Some(MatcherKind::Dtw), ..) | (None, None, None) => (warping_matcher()?, trace::NAME.into()),
-            (_, Some(path), _) => std::fs::read(path)
-                .map_err(anyhow::Error::from)
-                .and_then(|onnx| of_encoder(&onnx))
-                .with_context(|| {
-                    format!("cannot use {}, so set `encoder` to a file from `fewsign-train`", path.display())
-                })?,
-            (_, None, Some((onnx, _))) => of_encoder(onnx)?,
-            (Some(MatcherKind::Encoder), None, None) => {
-                bail!("this build has no encoder of its own: set `encoder` in the config")
-            }
-        })
+    let of_encoder =
+        |onnx: &[u8]| anyhow::Ok((encoder_matcher(&Model::load(onnx)?)?, fewsign_graphs::sha256(onnx)));
+    Ok(match (config.matcher, &config.encoder, SHIPPED) {
+        (Some(MatcherKind::Dtw), ..) | (None, None, None) => (warping_matcher()?, trace::NAME.into()),
+        (_, Some(path), _) => {
+            std::fs::read(path).map_err(anyhow::Error::from).and_then(|onnx| of_encoder(&onnx)).with_context(
+                || format!("cannot use {}, so set `encoder` to a file from `fewsign-train`", path.display()),
+            )?
+        }
+        (_, None, Some((onnx, _))) => of_encoder(onnx)?,
+        (Some(MatcherKind::Encoder), None, None) => {
+            bail!("this build has no encoder of its own: set `encoder` in the config")
+        }
+    })
 }
 
 pub struct Recogniser {

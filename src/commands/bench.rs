@@ -44,7 +44,10 @@ struct Summary {
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { instructions, steps_per_second, tracking_rate } = self;
-        write!(f, "With {instructions}, one core holds {steps_per_second:.0} steps a second. `tracking_rate` is {tracking_rate}.")
+        write!(
+            f,
+            "With {instructions}, one core holds {steps_per_second:.0} steps a second. `tracking_rate` is {tracking_rate}."
+        )
     }
 }
 

@@ -16,7 +16,11 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().collect();
     let [_, device, fourcc, width, height, frames @ ..] = &arguments[..] else { bail!("too few arguments") };
     let mut device = Device::with_path(device)?;
-    device.set_format(&Format::new(width.parse()?, height.parse()?, FourCC::new(fourcc.as_bytes().try_into()?)))?;
+    device.set_format(&Format::new(
+        width.parse()?,
+        height.parse()?,
+        FourCC::new(fourcc.as_bytes().try_into()?),
+    ))?;
     for index in 0..frames.len() + 2 * HELD {
         device.write_all(&std::fs::read(&frames[index.saturating_sub(HELD).min(frames.len() - 1)])?)?;
         std::thread::sleep(Duration::from_millis(100));

@@ -152,15 +152,25 @@ fn wgpu_gives_the_losses_of_the_cpu() {
     let small = "members=1 hand_layers=[32] width=32 feed_forward=32 embedding=16 blocks=1 heads=2";
     let small: String = small.split(' ').map(|setting| format!(" --set network.{setting}")).collect();
     let losses = |trainer: &str, device: &str| {
-        let line = format!("{trainer} train own -o {device} --device {device} --set training.epochs=3{small}");
+        let line =
+            format!("{trainer} train own -o {device} --device {device} --set training.epochs=3{small}");
         let log = stderr(&succeed(&mut desk.command(&line)));
         println!("{log}");
         assert_eq!(log.contains("using the GPU"), device == "wgpu");
-        log.split("loss ").skip(1).map(|rest| rest.split(',').next().unwrap().parse().unwrap()).collect::<Vec<f32>>()
+        log.split("loss ")
+            .skip(1)
+            .map(|rest| rest.split(',').next().unwrap().parse().unwrap())
+            .collect::<Vec<f32>>()
     };
     let (cpu, wgpu) = (losses("fewsign-train", "cpu"), losses(&gpu_trainer, "wgpu"));
-    assert!(cpu.len() == 3 && cpu[2] < cpu[0] && cpu.iter().zip(&wgpu).all(|(a, b)| (a / b - 1.0).abs() < 0.002));
+    assert!(
+        cpu.len() == 3 && cpu[2] < cpu[0] && cpu.iter().zip(&wgpu).all(|(a, b)| (a / b - 1.0).abs() < 0.002)
+    );
     // Whether or not there is a GPU, the default finds something to train on.
     let refusal = desk.command(&format!("{gpu_trainer} train own -o own/clips.csv/run")).output().unwrap();
-    assert!(stderr(&refusal).contains("using the ") && !stderr(&refusal).contains("panic"), "{}", stderr(&refusal));
+    assert!(
+        stderr(&refusal).contains("using the ") && !stderr(&refusal).contains("panic"),
+        "{}",
+        stderr(&refusal)
+    );
 }
