@@ -51,6 +51,7 @@ pub fn for_each(
     corpus: &Corpus,
     config: &Config,
     longest: Duration,
+    reach: f32,
     mut each: impl FnMut(&Entry, Result<Clip>) -> Result<()>,
 ) -> Result<()> {
     let entries = corpus.entries();
@@ -81,8 +82,10 @@ pub fn for_each(
         Content::Video(path) => {
             let (video, models) =
                 (Video::open(path)?, models.as_deref().context("it has only just appeared: try again")?);
-            let ready = tracker.take().map_or_else(|| Tracker::new(models, config.tracking_rate()), Ok)?;
-            Clip::track(tracker.insert(ready), video, longest)
+            let ready = tracker.take().map_or_else(|| Tracker::new(models, config), Ok)?;
+            let tracker = tracker.insert(ready);
+            tracker.reach = reach;
+            Clip::track(tracker, video, longest)
         }
     };
     std::thread::scope(|scope| {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use fewsign_core::classifier::Classifier;
+use fewsign_core::rejection::{DEFAULT_SLIP, SLIPS};
+use fewsign_core::vocabulary::Policy;
 use serde::Deserialize;
 
 use crate::board::Board;
@@ -30,6 +32,10 @@ pub struct Config {
     pub matcher: Option<MatcherKind>,
     pub encoder: Option<PathBuf>,
     classifier: Option<String>,
+    slip: Option<f32>,
+    zone: Option<[f32; 4]>,
+    #[serde(default)]
+    pub pinned: bool,
     camera_size: Option<[u32; 2]>,
     tracking_rate: Option<f32>,
     #[serde(skip)]
@@ -55,7 +61,12 @@ impl Config {
             let line = error.span().map_or(0, |span| text[..span.start].matches('\n').count()) + 1;
             anyhow!("line {line}: {}", error.message().replace('\n', ", "))
         })?;
-        config.classifier()?;
+        config.policy()?;
+        let zone @ [left, top, right, bottom] = config.zone();
+        ensure!(
+            left < right && top < bottom && zone.iter().all(|edge| (0.0..=1.0).contains(edge)),
+            "`zone` must be [left, top, right, bottom], as fractions of the picture from 0 to 1"
+        );
         ensure!((5.0..=60.0).contains(&config.tracking_rate()), "`tracking_rate` must be from 5 to 60");
         ensure!(config.baud() > 0, "`baud` must be above 0");
         ensure!(
@@ -86,7 +97,23 @@ impl Config {
         })
     }
 
-    pub fn classifier(&self) -> Result<Classifier> {
+    pub fn policy(&self) -> Result<Policy> {
+        let slip = self.slip.unwrap_or(DEFAULT_SLIP);
+        ensure!(
+            SLIPS.contains(&slip),
+            "`slip` is a share from {} to {}: write 0.02 for 2%",
+            SLIPS.start(),
+            SLIPS.end()
+        );
+        Ok(Policy { classifier: self.classifier()?, slip })
+    }
+
+    /// Where a signer's face must be.
+    pub fn zone(&self) -> [f32; 4] {
+        self.zone.unwrap_or([0.0, 0.0, 1.0, 1.0])
+    }
+
+    fn classifier(&self) -> Result<Classifier> {
         let Some(name) = &self.classifier else { return Ok(Classifier::default()) };
         let names = Classifier::ALL.map(|entry| entry.1).join(", ");
         Classifier::named(name)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use fewsign_core::Frame;
-use fewsign_core::spotter::{Spotted, Spotter};
+
 use fewsign_corpus::{Content, Corpus, Entry};
 
 use crate::capture::camera::Camera;
@@ -19,13 +19,17 @@ const REOPEN_PERIOD: Duration = Duration::from_secs(1);
 
 /// Receives what happens in an input.
 pub trait Listener {
-    /// The hands have come down. `Break` ends the input.
-    fn spotted(&mut self, spotted: &Spotted) -> Result<ControlFlow<()>>;
+    /// The next frame of points. `Break` ends the input.
+    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>>;
 
-    /// Every frame of points, before the spotter sees it.
-    fn tracked(&mut self, _frame: &Frame) -> Result<()> {
-        Ok(())
-    }
+    /// A clip has ended.
+    fn ended(&mut self) -> Result<ControlFlow<()>>;
+
+    /// Frames have gone missing. Part of a sign may look like another sign, so an open one must be dropped.
+    fn interrupted(&mut self);
+
+    /// How far below the shoulders hands matter.
+    fn reach(&self) -> f32;
 
     /// The camera has failed, and will be opened again until it works.
     fn camera_failed(&mut self, error: anyhow::Error) -> Result<()> {
@@ -87,7 +91,7 @@ pub struct Player<'a> {
     listener: &'a mut dyn Listener,
     /// Made when the first picture needs it.
     tracker: Option<Tracker>,
-    spotter: Box<Spotter>,
+
     /// When the current clip starts.
     offset: Duration,
     newest: Duration,
@@ -95,30 +99,15 @@ pub struct Player<'a> {
 
 impl<'a> Player<'a> {
     pub fn new(config: &'a Config, listener: &'a mut dyn Listener) -> Self {
-        Self {
-            config,
-            listener,
-            tracker: None,
-            spotter: Box::default(),
-            offset: Duration::ZERO,
-            newest: Duration::ZERO,
-        }
+        Self { config, listener, tracker: None, offset: Duration::ZERO, newest: Duration::ZERO }
     }
 
     fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
         let frame = Frame { at: self.offset + frame.at, ..frame.clone() };
         if frame.at > std::mem::replace(&mut self.newest, frame.at) + LONGEST_GAP {
-            self.spotter.abandon();
+            self.listener.interrupted();
         }
-        self.listener.tracked(&frame)?;
-        self.spotter
-            .push(&frame)
-            .map_or(Ok(ControlFlow::Continue(())), |spotted| self.listener.spotted(&spotted))
-    }
-
-    /// Closes an open sign, at the end of a clip.
-    fn finish(&mut self) -> Result<ControlFlow<()>> {
-        self.spotter.finish().map_or(Ok(ControlFlow::Continue(())), |spotted| self.listener.spotted(&spotted))
+        self.listener.frame(&frame)
     }
 
     /// Plays one source from its start.
@@ -128,16 +117,16 @@ impl<'a> Player<'a> {
         let played = loop {
             let picture = match source.next() {
                 Ok(Some(picture)) => picture,
-                Ok(None) => break Ok(self.finish()?),
+                Ok(None) => break Ok(self.listener.ended()?),
                 Err(error) => break Err(error),
             };
+            tracker.reach = self.listener.reach();
             let frame = tracker.track(&picture)?;
             if frame.map(|frame| self.frame(&frame)).transpose()? == Some(ControlFlow::Break(())) {
                 break Ok(ControlFlow::Break(()));
             }
         };
-        // Part of a sign may look like another sign.
-        self.spotter.abandon();
+        self.listener.interrupted();
         log::debug!("network calls, in the order of `fewsign models`: {:?}", tracker.networks.calls);
         self.tracker = Some(tracker);
         Ok(played)
@@ -174,7 +163,7 @@ impl<'a> Player<'a> {
                         return Ok(Ok(ControlFlow::Break(())));
                     }
                 }
-                (Ok(self.finish()?), recording.length())
+                (Ok(self.listener.ended()?), recording.length())
             }
             Ok(Content::Video(path)) => match Video::open(path) {
                 Ok(mut video) => (self.pictures(&mut video)?, video.length()),

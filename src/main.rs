@@ -12,8 +12,11 @@ mod link;
 mod mailbox;
 mod models;
 mod recogniser;
+mod review;
 mod store;
+mod teacher;
 mod tracker;
+mod watcher;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -21,7 +24,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{classify, demo, enroll, extract, run, signs};
+use commands::{classify, demo, enroll, extract, posture, run, signs};
 use config::Config;
 use link::stdout::{Closed, one_line};
 
@@ -48,7 +51,9 @@ enum Command {
     Classify(classify::Classify),
     /// Turns videos into a landmark corpus
     Extract(extract::Extract),
-    /// Lists and removes taught signs
+    /// Shows or sets which hands a store reads, and where they rest
+    Posture(posture::Posture),
+    /// Lists, checks and removes taught signs
     #[command(subcommand)]
     Signs(signs::Signs),
     /// Fetches, verifies and converts the pose networks
@@ -71,6 +76,7 @@ fn main() -> ExitCode {
         Command::Enroll(command) => command.run(&config),
         Command::Classify(command) => command.run(&config),
         Command::Extract(command) => command.run(&config),
+        Command::Posture(command) => command.run(&config),
         Command::Signs(command) => command.run(&config),
         Command::Models(command) => command.run(&config),
         Command::Bench => commands::bench::run(&config),

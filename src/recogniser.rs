@@ -4,18 +4,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use fewsign_core::classifier::Classifier;
-use fewsign_core::spotter::Spotted;
-use fewsign_core::{Frame, Take, trace};
+use fewsign_core::spotter::Judge;
+use fewsign_core::vocabulary::{Fit, Policy};
+use fewsign_core::{Frame, Posture, Take, trace};
 use fewsign_infer::{Matcher, Model, encoder_matcher, warping_matcher};
 use serde::Deserialize;
 
 use crate::config::{Config, MatcherKind};
-use crate::link::{Event, Times};
-use crate::store::{Lesson, Sign, Store, Taught, check_gloss};
+use crate::store::{Lesson, Role, Sign, Store, Taught, check_gloss, hands};
 
 /// An example keeps this much of its clip on each side of the sign, for a later encoder to use.
-const MARGIN: Duration = Duration::from_millis(400);
+pub const MARGIN: Duration = Duration::from_millis(400);
+
+/// A take whose hands are out of view for longer than this lacks part of its sign.
+const LONGEST_GAP: Duration = Duration::from_millis(400);
 
 /// The encoder, and the starter signs as it embeds them.
 #[cfg(feature = "wlasl")]
@@ -28,14 +30,6 @@ const SHIPPED: Option<(&[u8], &str)> = None;
 struct Starter {
     matcher: String,
     signs: Vec<Taught>,
-}
-
-/// The nearest taught sign.
-pub struct Verdict<'a> {
-    pub sign: &'a Sign,
-    pub score: f32,
-    /// Whether it is near enough to be reported.
-    pub accepted: bool,
 }
 
 /// The configured matcher, and the name that marks the embeddings that it makes.
@@ -57,33 +51,39 @@ pub fn matcher(config: &Config) -> Result<(Box<dyn Matcher>, String)> {
 }
 
 pub struct Recogniser {
-    matcher: Box<dyn Matcher>,
+    pub matcher: Box<dyn Matcher>,
     name: String,
-    classifier: Classifier,
+    pub policy: Policy,
+    pub posture: Posture,
     /// In the matcher's order.
-    signs: Vec<Sign>,
+    pub signs: Vec<Sign>,
+}
+
+/// Does something with the sign in a clip.
+fn with_take<T>(frames: &[Frame], posture: &Posture, work: impl FnOnce(&Take) -> Result<T>) -> Result<T> {
+    work(&Take::new(&posture.read(frames).collect::<Vec<_>>())?)
 }
 
 impl Recogniser {
     /// It knows no signs yet.
     pub fn new(config: &Config) -> Result<Self> {
         let (matcher, name) = matcher(config)?;
-        Ok(Self { matcher, name, classifier: config.classifier()?, signs: Vec::new() })
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
+        Ok(Self { matcher, name, policy: config.policy()?, posture: Posture::default(), signs: Vec::new() })
     }
 
     pub fn knows_signs(&self) -> bool {
-        self.signs.iter().any(|sign| !sign.ignored)
+        self.signs.iter().any(|sign| sign.role == Role::Word)
     }
 
-    /// Takes up a store's signs. A store that does not exist has none.
+    /// Takes up a store's posture and signs. A store that does not exist has none.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let embed = |frames: &[Frame]| self.matcher.describe(&Take::new(frames)?);
-        let taught = Store::open(path)?.map(|mut store| store.taught(&self.name, embed)).transpose()?;
-        self.take_up(taught.unwrap_or_default())
+        let mut embed = |frames: &[Frame], posture: &Posture| {
+            with_take(frames, posture, |take| self.matcher.describe(take, true))
+        };
+        let read = Store::open(path)?.map(|mut store| store.taught(&self.name, &mut embed)).transpose()?;
+        let (posture, taught) = read.unwrap_or_default();
+        self.posture = posture;
+        self.take_up(taught)
             .with_context(|| format!("{} is damaged, so restore it from a copy", path.display()))
     }
 
@@ -109,42 +109,51 @@ impl Recogniser {
         Ok(())
     }
 
-    /// Makes an example of a clip that holds one sign.
-    pub fn lesson(&mut self, gloss: &str, mut frames: Vec<Frame>) -> Result<Lesson> {
+    /// Makes an example of a clip that holds one sign, and says whether the hands were lost in it.
+    pub fn lesson(&mut self, gloss: &str, mut frames: Vec<Frame>) -> Result<(Lesson, bool)> {
         check_gloss(gloss)?;
-        let take = Take::new(&frames)?;
-        let kept = take.start().saturating_sub(MARGIN)..=take.start() + take.length() + MARGIN;
-        frames.retain(|frame| kept.contains(&frame.at));
-        frames.shrink_to_fit();
-        Ok(Lesson { gloss: gloss.into(), embedding: self.matcher.describe(&Take::new(&frames)?)?, frames })
+        if let Some(take) = Take::new(&frames).ok().filter(|_| self.posture == Posture::default()) {
+            let kept = take.start().saturating_sub(MARGIN)..=take.start() + take.length() + MARGIN;
+            frames.retain(|frame| kept.contains(&frame.at));
+            frames.shrink_to_fit();
+        }
+        let describe =
+            |take: &Take| Ok((self.matcher.describe(take, true)?, take.longest_gap() > LONGEST_GAP));
+        let (embedding, lost) = with_take(&frames, &self.posture, describe)?;
+        Ok((Lesson { gloss: gloss.into(), embedding, frames }, lost))
     }
 
-    /// `None` if no sign is taught.
-    pub fn recognise(&mut self, take: &Take) -> Result<Option<Verdict<'_>>> {
-        let example = self.matcher.describe(take)?;
-        Ok(self.matcher.classify(&example, self.classifier)?.map(|found| {
-            let sign = &self.signs[found.sign];
-            Verdict {
-                sign,
-                score: found.score,
-                accepted: !sign.ignored && self.matcher.rejection().accepts(&found),
-            }
-        }))
+    /// Adds lessons to a store. Returns each gloss's sign, with its number of examples.
+    pub fn teach(&self, path: &Path, lessons: &[Lesson], role: Role) -> Result<Vec<(Sign, usize)>> {
+        Store::teach(path, lessons, &hands::mark(&self.name, &self.posture), role)
     }
 
-    /// What to report about a stretch with the hands up. A movement that was taught to be ignored
-    /// gives nothing.
-    pub fn judge(&mut self, spotted: &Spotted) -> Result<Option<Event>> {
-        let [start_ms, end_ms, at_ms] =
-            [spotted.start, spotted.end, spotted.decided].map(|time| time.as_millis() as u64);
-        let times = Times { start_ms, end_ms, at_ms };
-        let take = spotted.frames.and_then(|frames| Take::new(frames).ok());
-        Ok(match take.map(|take| self.recognise(&take)).transpose()?.flatten() {
-            Some(Verdict { sign, .. }) if sign.ignored => None,
-            Some(Verdict { sign, score, accepted: true }) => {
-                Some(Event::Sign { gloss: sign.gloss.clone(), id: sign.id, score, times })
-            }
-            _ => Some(Event::Unknown(times)),
-        })
+    /// Gives a store this recogniser's posture.
+    pub fn save_posture(&mut self, path: &Path) -> Result<()> {
+        let mut embed = |frames: &[Frame], posture: &Posture| {
+            with_take(frames, posture, |take| self.matcher.describe(take, true))
+        };
+        Store::set_posture(path, &self.posture, &self.name, &mut embed)
+    }
+
+    /// How well the sign in a clip fits the nearest taught one. `None` if none is taught.
+    pub fn recognise(&mut self, frames: &[Frame]) -> Result<Option<Fit>> {
+        with_take(frames, &self.posture.clone(), |take| self.fit(take))
+    }
+}
+
+impl Judge for Recogniser {
+    type Error = anyhow::Error;
+
+    fn fit(&mut self, take: &Take) -> Result<Option<Fit>> {
+        let fit = self.matcher.fit(take, self.policy)?;
+        // Only words make phrases.
+        Ok(fit.map(
+            |fit| if self.signs[fit.sign].role == Role::Word { fit } else { Fit { leeway: 0.0, ..fit } },
+        ))
+    }
+
+    fn usual_length(&self) -> Duration {
+        self.matcher.usual_length()
     }
 }

@@ -28,16 +28,17 @@ fn the_demos_video_gives_the_right_glosses_on_a_serial_port() {
     receiver.set_timeout(Duration::from_secs(5)).unwrap();
     let events = desk.run(&format!("fewsign run --input demo.y4m --serial {}", port.name().unwrap()));
     assert_eq!(field(&events, "gloss"), ["wave", "two", "wide", "point", "wave"]);
-    let lines: Vec<String> = BufReader::new(receiver).lines().take(7).map(Result::unwrap).collect();
+    let lines: Vec<String> = BufReader::new(receiver).lines().take(8).map(Result::unwrap).collect();
     let bodies: Vec<&str> = lines.iter().map(|line| line.split('*').next().unwrap()).collect();
     let expected = [
         "$0,START",
-        "$1,SIGN,1,wave",
-        "$2,SIGN,3,two",
-        "$3,SIGN,4,wide",
-        "$4,UNKNOWN",
-        "$5,SIGN,2,point",
-        "$6,SIGN,1,wave",
+        "$1,ARRIVED",
+        "$2,SIGN,1,wave",
+        "$3,SIGN,3,two",
+        "$4,SIGN,4,wide",
+        "$5,UNKNOWN",
+        "$6,SIGN,2,point",
+        "$7,SIGN,1,wave",
     ];
     assert_eq!(bodies, expected);
 }
@@ -49,8 +50,14 @@ fn the_demo_fails_when_it_misses() {
     let mut graph = fewsign_graphs::Graph::default();
     let input = graph.add(fewsign_graphs::Op::Floats, &[], &[1, 16, 2, 176]);
     let sum = graph.add(fewsign_graphs::Op::Onnx("ReduceSum", vec![]), &[input], &[1, 1, 1, 1]);
-    graph.outputs = vec![sum];
-    graph.metadata = vec![("fewsign.features", "hands-1".into()), ("fewsign.rejection", "0 0 0".into())];
+    let zeros =
+        [0.0, -1.0].map(|value| graph.add(fewsign_graphs::Op::Constant(vec![value]), &[], &[1, 1, 1, 1]));
+    graph.outputs = [sum].into_iter().chain(zeros).collect();
+    graph.metadata = vec![
+        ("fewsign.features", "hands-1".into()),
+        ("fewsign.threshold", "0 0 0".into()),
+        ("fewsign.chance", "0 0 0 0 0".into()),
+    ];
     desk.write("blind.onnx", fewsign_graphs::to_float(&graph));
     desk.configure("encoder = 'blind.onnx'");
     desk.refuses("fewsign demo", "got a sign wrong");
@@ -62,11 +69,11 @@ fn a_file_and_stdin_give_the_same_events_at_the_right_times() {
     desk.film("in.y4m", &film, 30);
     let events = desk.run("fewsign run --input in.y4m");
     assert_eq!(field(&events, "gloss"), GLOSSES);
-    for (event, [start, end]) in events.iter().zip(film.spans()) {
+    for (event, [start, end]) in signs(&events).into_iter().zip(film.spans()) {
         let [from, to, decided] =
             ["start_ms", "end_ms", "at_ms"].map(|time| event[time].as_f64().unwrap() as f32 / 1000.0);
         assert!(
-            (from - start).abs() < 0.4 && (to - end).abs() < 0.4 && (to..to + 0.55).contains(&decided),
+            from > start && to < end && to - from > (end - start) / 3.0 && (to..end + 0.2).contains(&decided),
             "{event}"
         );
     }
@@ -76,12 +83,12 @@ fn a_file_and_stdin_give_the_same_events_at_the_right_times() {
 }
 
 #[test]
-fn the_frame_rate_and_handedness_do_not_matter() {
+fn the_frame_rate_its_jitter_and_handedness_do_not_matter() {
     let desk = Desk::with_store();
     for (film, fps) in
         [(Film::new(&PHRASE, 12), 8), (Film::new(&PHRASE, 13), 60), (Film::new(&PHRASE, 14).mirrored(), 25)]
     {
-        desk.film("in.y4m", &film, fps);
+        desk.film("in.y4m", &film.jittered(0.3 / fps as f32), fps);
         assert_eq!(
             field(&desk.run("fewsign run --input in.y4m"), "gloss"),
             GLOSSES,
@@ -128,8 +135,9 @@ fn a_piped_camera_is_stamped_on_arrival_and_sees_newly_taught_signs() {
         std::thread::sleep(Duration::from_millis(125));
     }
     drop(camera);
-    let event: serde_json::Value = serde_json::from_str(&events.next().unwrap()).unwrap();
-    assert!(event["gloss"] == "wave" && event["end_ms"].as_u64() > Some(2500), "{event}");
+    let event: serde_json::Value =
+        serde_json::from_str(&events.find(|line| line.contains("gloss")).unwrap()).unwrap();
+    assert!(event["gloss"] == "wave" && event["at_ms"].as_u64() > Some(2500), "{event}");
     assert!(service.wait().unwrap().success());
 }
 
@@ -174,7 +182,7 @@ fn extracted_landmarks_serve_as_a_corpus_and_as_pose_files() {
     let events = desk.run("fewsign run --input new/landmarks");
     assert!(
         field(&events, "gloss") == ["point", "wide"]
-            && events[1]["start_ms"].as_u64() > events[0]["at_ms"].as_u64()
+            && signs(&events)[1]["start_ms"].as_u64() > signs(&events)[0]["at_ms"].as_u64()
     );
 
     desk.peer("write_poses.py", &["new/landmarks".as_ref(), "poses".as_ref()]);

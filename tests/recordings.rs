@@ -2,17 +2,8 @@
 
 mod common;
 
-use std::path::PathBuf;
-
 use common::*;
 use fewsign_corpus::Corpus;
-
-fn desk() -> Desk {
-    let (desk, data) =
-        (Desk::new(), PathBuf::from(std::env::var_os("FEWSIGN_DATA").expect("FEWSIGN_DATA is not set")));
-    std::os::unix::fs::symlink(data.canonicalize().unwrap(), desk.path("data")).unwrap();
-    desk
-}
 
 fn glosses(desk: &Desk, corpus: &str) -> Vec<String> {
     Corpus::open(&desk.path(corpus))
@@ -26,7 +17,7 @@ fn glosses(desk: &Desk, corpus: &str) -> Vec<String> {
 #[test]
 #[ignore = "needs FEWSIGN_DATA"]
 fn signs_of_one_corpus_are_recognised_in_another() {
-    let desk = desk();
+    let desk = Desk::with_data();
     desk.run("fewsign enroll --corpus data/novel");
     let (answers, truth) =
         (desk.run("fewsign classify data/other-corpus"), glosses(&desk, "data/other-corpus"));
@@ -37,7 +28,7 @@ fn signs_of_one_corpus_are_recognised_in_another() {
 #[test]
 #[ignore = "needs FEWSIGN_DATA"]
 fn the_starter_signs_give_right_glosses_from_an_office_camera() {
-    let desk = desk();
+    let desk = Desk::with_data();
     let (mut right, mut wrong) = (0, 0);
     for gloss in glosses(&desk, "data/video-office") {
         for said in
@@ -53,6 +44,6 @@ fn the_starter_signs_give_right_glosses_from_an_office_camera() {
 #[test]
 #[ignore = "needs FEWSIGN_DATA"]
 fn people_who_are_not_signing_give_no_gloss() {
-    let events = desk().run("fewsign run --starter --input data/video-no-signing");
+    let events = Desk::with_data().run("fewsign run --starter --input data/video-no-signing");
     assert_eq!(field(&events, "gloss"), [""; 0]);
 }

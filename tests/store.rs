@@ -82,7 +82,7 @@ fn removal_is_all_or_nothing_and_ids_are_never_reused() {
     let desk = with_wave(Desk::with_store());
     desk.refuses("fewsign signs remove wave Wide", "no sign \"Wide\"");
     desk.run("fewsign signs remove wave wide");
-    assert_eq!(field(&desk.run("fewsign run --input wave"), "event"), ["unknown"]);
+    assert_eq!(field(&desk.run("fewsign run --input wave"), "event"), ["signer_arrived", "unknown"]);
     assert_eq!(desk.run("fewsign enroll --corpus wave")[0]["id"], 5);
     assert_eq!(field(&desk.run("fewsign signs list"), "gloss"), ["point", "two", "wave"]);
 }
@@ -93,7 +93,7 @@ fn a_movement_can_be_taught_to_give_nothing() {
     desk.refuses("fewsign enroll --corpus wave --ignore", "taught without --ignore");
     desk.run("fewsign signs remove wave");
     desk.run("fewsign enroll --corpus wave --ignore");
-    assert!(desk.run("fewsign run --input wave").is_empty());
+    assert_eq!(field(&desk.run("fewsign run --input wave"), "event"), ["signer_arrived"]);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn glosses_come_back_exactly_and_twins_are_not_guessed_between() {
     desk.run("fewsign enroll --corpus odd");
     assert_eq!(field(&desk.run("fewsign signs list"), "gloss"), glosses);
     let answer = &desk.run("fewsign classify odd")[0];
-    assert!(answer["clip"] == "007" && answer["score"].as_f64() > Some(0.99) && answer["accepted"] == false);
+    assert!(answer["clip"] == "007" && answer["gloss"].is_string() && answer["accepted"] == false);
 }
 
 #[test]

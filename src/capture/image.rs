@@ -106,6 +106,11 @@ impl Geometry {
 }
 
 impl<'a> Image<'a> {
+    /// Its width and height.
+    pub fn size(&self) -> fewsign_core::Point {
+        [self.geometry().width as f32, self.geometry().height as f32].into()
+    }
+
     pub fn geometry(&self) -> Geometry {
         self.geometry
     }

@@ -78,16 +78,18 @@ pub fn run(config: &Config) -> Result<()> {
 
     let mut y4m = Vec::new();
     Film::new(&[Sign::Wide], 0).write(FPS, &mut y4m)?;
-    let (mut tracker, started) = (Tracker::new(&models, config.tracking_rate())?, Instant::now());
+    let (mut tracker, started) = (Tracker::new(&models, config)?, Instant::now());
     let frames = Clip::track(&mut tracker, Video::of_y4m(Cursor::new(y4m))?, MAX_CLIP_LENGTH)?.frames;
     let step = started.elapsed() / frames.len() as u32;
     report("a tracking step, over a whole sign", step)?;
 
     let take = Take::new(&frames).context("the drawn signer was not tracked")?;
-    time("embedding a two-handed sign", || matcher.describe(&take))?;
-    let examples = vec![matcher.describe(&take)?; MAX_EXAMPLES / MAX_SIGNS];
+    time("embedding a two-handed sign", || matcher.describe(&take, false))?;
+    let examples = vec![matcher.describe(&take, false)?; MAX_EXAMPLES / MAX_SIGNS];
     (0..MAX_SIGNS).try_for_each(|_| matcher.add_sign(&examples))?;
-    time("matching, with a full support set", || matcher.classify(&examples[0], config.classifier()?))?;
+    time("matching, with a full support set", || {
+        matcher.classify(&examples[0], config.policy()?.classifier)
+    })?;
     let (instructions, tracking_rate) = (InstructionSet::best().name(), config.tracking_rate());
     stdout::print(&Summary { instructions, steps_per_second: step.as_secs_f32().recip(), tracking_rate })
 }

@@ -63,7 +63,9 @@ impl Calibrate {
 
 /// Runs every network on one picture, as the tracker might.
 fn survey(networks: &mut Networks, image: &Image) -> Result<()> {
-    let Some(crop) = networks.person(image)? else { return Ok(()) };
+    let Some(crop) = networks.person(image, |face| Some(face.side))?.map(|found| found.1) else {
+        return Ok(());
+    };
     let Some(body) = networks.body(image, crop)? else { return Ok(()) };
     for side in Side::BOTH.into_iter().filter(|&side| body.wrists_seen[side as usize]) {
         let crop = networks.recrop(image, body.hand_crop(side))?;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use fewsign_core::Take;
+
 use fewsign_core::limits::MAX_CLIP_LENGTH;
 use serde::Serialize;
 
@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::input;
 use crate::link::stdout;
 use crate::recogniser::Recogniser;
+use crate::store::Role;
 
 #[derive(Args)]
 pub struct Classify {
@@ -59,14 +60,15 @@ impl Classify {
         }
         let corpus = input::clips(&self.source)?;
         let mut tally = Tally::new(&corpus);
-        clips::for_each(&corpus, config, MAX_CLIP_LENGTH, |entry, clip| {
-            let verdict = clip.and_then(|clip| recogniser.recognise(&Take::new(&clip.frames)?));
-            let verdict = tally.note(entry, verdict)?.flatten();
+        clips::for_each(&corpus, config, MAX_CLIP_LENGTH, recogniser.posture.reach(), |entry, clip| {
+            let fit = tally.note(entry, clip.and_then(|clip| recogniser.recognise(&clip.frames)))?.flatten();
+            let sign = fit.map(|fit| &recogniser.signs[fit.sign]);
             stdout::print(&Answer {
                 clip: &entry.label.clip,
-                gloss: verdict.as_ref().map(|verdict| verdict.sign.gloss.as_str()),
-                score: verdict.as_ref().map(|verdict| verdict.score),
-                accepted: verdict.is_some_and(|verdict| verdict.accepted),
+                gloss: sign.map(|sign| sign.gloss.as_str()),
+                score: fit.map(|fit| fit.chance),
+                accepted: fit.is_some_and(|fit| fit.is_accepted())
+                    && sign.is_some_and(|sign| sign.role == Role::Word),
             })
         })?;
         tally.finish()

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use fewsign_core::Frame;
 use fewsign_core::limits::MAX_CLIP_LENGTH;
-use fewsign_core::spotter::Spotted;
+
 use fewsign_puppet::{Film, Sign};
 use serde::Serialize;
 
@@ -19,8 +19,9 @@ use crate::config::Config;
 use crate::input::{Listener, Player};
 use crate::link::{Event, stdout};
 use crate::recogniser::Recogniser;
-use crate::store::Store;
+use crate::store::Role;
 use crate::tracker::Tracker;
+use crate::watcher::Watcher;
 
 const TAUGHT: [Sign; 4] = [Sign::Wave, Sign::Point, Sign::Two, Sign::Wide];
 const TAKES: u64 = 3;
@@ -85,11 +86,12 @@ impl Demo {
                 let take = shoot(Film::new(&[sign], first_seed + 1 + lessons.len() as u64))?;
                 lessons.push(
                     recogniser
-                        .lesson(&sign.name(), Clip::track(&mut tracker, take, MAX_CLIP_LENGTH)?.frames)?,
+                        .lesson(&sign.name(), Clip::track(&mut tracker, take, MAX_CLIP_LENGTH)?.frames)?
+                        .0,
                 );
             }
         }
-        Store::teach(&store, &lessons, recogniser.name(), false)?;
+        recogniser.teach(&store, &lessons, Role::Word)?;
         recogniser.load(&store)?;
 
         log::info!("watching a fresh performance");
@@ -99,7 +101,7 @@ impl Demo {
             file.flush()?;
         }
         let animation = animation.map(|file| Animation::new(file, film.clone())).transpose()?;
-        let mut audience = Audience { recogniser, animation, events: Vec::new() };
+        let mut audience = Audience { watcher: Watcher::new(recogniser), animation, events: Vec::new() };
         let _: ControlFlow<()> = Player::new(config, &mut audience).pictures(&mut shoot(film.clone())?)??;
         audience.animation.map(Animation::finish).transpose()?;
 
@@ -151,18 +153,28 @@ fn outcome(sign: Sign, [start, end]: [f32; 2], events: &[Event]) -> Outcome {
 }
 
 struct Audience {
-    recogniser: Recogniser,
+    watcher: Watcher,
     animation: Option<Animation>,
     events: Vec<Event>,
 }
 
 impl Listener for Audience {
-    fn spotted(&mut self, spotted: &Spotted) -> Result<ControlFlow<()>> {
-        self.events.extend(self.recogniser.judge(spotted)?.inspect(|event| log::debug!("{event}")));
+    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
+        self.events.extend(self.watcher.frame(frame)?.into_iter().inspect(|event| log::debug!("{event}")));
+        self.animation.as_mut().map(|animation| animation.add(frame, self.events.last())).transpose()?;
         Ok(ControlFlow::Continue(()))
     }
 
-    fn tracked(&mut self, frame: &Frame) -> Result<()> {
-        self.animation.as_mut().map_or(Ok(()), |animation| animation.add(frame, self.events.last()))
+    fn ended(&mut self) -> Result<ControlFlow<()>> {
+        self.events.extend(self.watcher.finish()?);
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn interrupted(&mut self) {
+        self.watcher.spotter.abandon();
+    }
+
+    fn reach(&self) -> f32 {
+        self.watcher.recogniser.posture.reach()
     }
 }

@@ -1,19 +1,21 @@
-use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
-use fewsign_core::limits::{MAX_CLIP_LENGTH, MAX_SIGN_LENGTH};
-use fewsign_core::spotter::Spotted;
+use fewsign_core::limits::MAX_CLIP_LENGTH;
 use fewsign_corpus::Corpus;
 
 use super::signs::print_signs;
 use super::{InputFlags, StoreFlag};
 use crate::clips::{self, Tally};
 use crate::config::Config;
-use crate::input::Listener;
 use crate::recogniser::Recogniser;
-use crate::store::{self, Lesson, Store};
+use crate::review::review;
+use crate::store::{self, Lesson, Role, Sign, Store};
+use crate::teacher::Teacher;
+
+/// Reviewing takes time for each pair of examples, so more than this are left to `signs check`.
+const MOST_REVIEWED: usize = 1000;
 
 #[derive(Args)]
 pub struct Enroll {
@@ -31,6 +33,9 @@ pub struct Enroll {
     /// Teach a movement that should give no gloss
     #[arg(long)]
     ignore: bool,
+    /// Teach a sign that pauses recognition, and resumes it
+    #[arg(long, conflicts_with = "ignore")]
+    pause: bool,
     #[command(flatten)]
     input: InputFlags,
     /// How many takes to ask for
@@ -42,9 +47,10 @@ impl Enroll {
     pub fn run(self, config: &Config) -> Result<()> {
         let path = config.store(self.store.store)?;
         // What can be refused is refused before anyone has signed.
-        Store::open(&path)?;
+        let posture = Store::open(&path)?.map(|store| store.posture()).transpose()?;
         self.gloss.as_deref().map(store::check_gloss).transpose()?;
         let (mut recogniser, gloss) = (Recogniser::new(config)?, self.gloss.unwrap_or_default());
+        recogniser.posture = posture.unwrap_or_default();
         let lessons = match self.corpus {
             Some(folder) => from_clips(&Corpus::open(&folder)?, config, &mut recogniser)?,
             None if !self.files.is_empty() => {
@@ -52,69 +58,73 @@ impl Enroll {
             }
             None => {
                 let input = self.input.open(config)?;
-                let mut teacher = Teacher {
-                    recogniser: &mut recogniser,
-                    gloss,
-                    wanted: self.takes.into(),
-                    lessons: Vec::new(),
-                };
-                teacher.prompt();
+                let mut teacher = Teacher::start(&mut recogniser, &gloss, self.takes.into());
                 input.play(config, &mut teacher)?;
-                let (kept, wanted) = (teacher.lessons.len(), teacher.wanted);
-                ensure!(
-                    kept == wanted,
-                    "the input ended after {kept} of {wanted} takes: lower the hands between takes, or set --takes"
-                );
-                teacher.lessons
+                teacher.finish()?
             }
         };
-        print_signs(Store::teach(&path, &lessons, recogniser.name(), self.ignore)?)
+        let role = if self.ignore {
+            Role::Ignore
+        } else if self.pause {
+            Role::Pause
+        } else {
+            Role::Word
+        };
+        let taught = recogniser.teach(&path, &lessons, role)?;
+        // The signs are stored, so nothing from here on may look like a failure to teach.
+        advise(&mut recogniser, &path, &taught).unwrap_or_else(|error| log::warn!("{error:#}"));
+        print_signs(taught)
     }
+}
+
+/// Warns of odd takes and of signs that are too alike, and tells of mirror pairs.
+fn advise(recogniser: &mut Recogniser, path: &Path, taught: &[(Sign, usize)]) -> Result<()> {
+    if taught.iter().map(|sign| sign.1).sum::<usize>() > MOST_REVIEWED {
+        log::info!("to find odd takes and signs that are too alike, run `fewsign signs check`");
+        return Ok(());
+    }
+    recogniser.load(path)?;
+    for (Sign { id, gloss, role }, _) in taught {
+        let Ok(sign) = recogniser.signs.binary_search_by_key(id, |sign| sign.id) else { continue };
+        let findings = review(recogniser, sign);
+        // Movements to ignore need not resemble each other.
+        for example in findings.odd.iter().filter(|_| *role != Role::Ignore) {
+            log::warn!(
+                "take {} of {gloss:?} disagrees with the others: if it was a slip, remove the sign and teach it again",
+                example + 1
+            );
+        }
+        for &other in findings.alike.keys() {
+            log::warn!(
+                "{gloss:?} is too like {:?}, so either may come out as unknown: choose another sign for one",
+                recogniser.signs[other].gloss
+            );
+        }
+        if let Some(other) = findings.mirror {
+            log::info!(
+                "{gloss:?} is the mirror image of {:?}: the side on which they are signed tells them apart",
+                recogniser.signs[other].gloss
+            );
+        }
+    }
+    Ok(())
 }
 
 fn from_clips(corpus: &Corpus, config: &Config, recogniser: &mut Recogniser) -> Result<Vec<Lesson>> {
     let glosses = corpus.entries().iter().map(|entry| &entry.label.gloss).filter(|gloss| !gloss.is_empty());
     store::room_for(glosses.clone().collect::<std::collections::HashSet<_>>().len(), glosses.count())?;
     let (mut tally, mut lessons) = (Tally::new(corpus), Vec::new());
-    clips::for_each(corpus, config, MAX_CLIP_LENGTH, |entry, clip| {
-        lessons.extend(
-            tally.note(entry, clip.and_then(|clip| recogniser.lesson(&entry.label.gloss, clip.frames)))?,
-        );
+    clips::for_each(corpus, config, MAX_CLIP_LENGTH, recogniser.posture.reach(), |entry, clip| {
+        let lesson = clip.and_then(|clip| recogniser.lesson(&entry.label.gloss, clip.frames));
+        if let Some((lesson, lost)) = tally.note(entry, lesson)? {
+            if lost {
+                log::warn!(
+                    "the hands are lost for part of {entry}: a take with them in view would teach better"
+                );
+            }
+            lessons.push(lesson);
+        }
         Ok(())
     })?;
     tally.finish().map(|()| lessons)
-}
-
-/// Cuts takes where `run` would cut signs.
-struct Teacher<'a> {
-    recogniser: &'a mut Recogniser,
-    gloss: String,
-    wanted: usize,
-    lessons: Vec<Lesson>,
-}
-
-impl Teacher<'_> {
-    fn prompt(&self) {
-        log::info!(
-            "take {} of {}: sign {:?}, then lower your hands",
-            self.lessons.len() + 1,
-            self.wanted,
-            self.gloss
-        );
-    }
-}
-
-impl Listener for Teacher<'_> {
-    fn spotted(&mut self, spotted: &Spotted) -> Result<ControlFlow<()>> {
-        match spotted.frames.map(|frames| self.recogniser.lesson(&self.gloss, frames.into())) {
-            Some(Ok(lesson)) => self.lessons.push(lesson),
-            Some(Err(error)) => log::warn!("that take is not kept: {error:#}"),
-            None => log::warn!("that take is not kept: it lasted over {} seconds", MAX_SIGN_LENGTH.as_secs()),
-        }
-        if self.lessons.len() == self.wanted {
-            return Ok(ControlFlow::Break(()));
-        }
-        self.prompt();
-        Ok(ControlFlow::Continue(()))
-    }
 }

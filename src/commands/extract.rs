@@ -4,7 +4,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use fewsign_core::Unusable;
-use fewsign_core::body::Shoulders;
+use fewsign_core::body::{IGNORED_BELOW, Shoulders};
 use fewsign_core::landmarks::{MISSING, POINTS};
 use fewsign_corpus::{Format, Recording, Writer};
 
@@ -30,7 +30,7 @@ impl Extract {
         let corpus = input::clips(&self.source)?;
         let (mut writer, mut tally) = (Writer::new(&self.output)?, Tally::new(&corpus));
         let unreadable = Recording { format: Format::new(30.0, 640, 480)?, rows: vec![[MISSING; POINTS]] };
-        clips::for_each(&corpus, config, LONGEST_VIDEO, |entry, clip| {
+        clips::for_each(&corpus, config, LONGEST_VIDEO, IGNORED_BELOW, |entry, clip| {
             let recording = clip.as_ref().ok().map(clips::Clip::to_recording);
             let usable = clip.and_then(|clip| {
                 ensure!(Shoulders::of_clip(&clip.frames).is_some(), Unusable::NoSigner);

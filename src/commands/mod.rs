@@ -3,11 +3,13 @@
 mod animation;
 pub mod bench;
 mod calibrate;
+mod check;
 pub mod classify;
 pub mod demo;
 pub mod enroll;
 pub mod extract;
 pub mod models;
+pub mod posture;
 pub mod run;
 pub mod signs;
 

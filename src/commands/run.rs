@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use fewsign_core::spotter::Spotted;
+use fewsign_core::Frame;
 
 use super::{InputFlags, StoreFlag};
 use crate::config::Config;
@@ -12,6 +12,7 @@ use crate::input::Listener;
 use crate::link::serial::Serial;
 use crate::link::{Event, stdout};
 use crate::recogniser::Recogniser;
+use crate::watcher::Watcher;
 
 #[derive(Args)]
 pub struct Run {
@@ -29,13 +30,18 @@ pub struct Run {
 
 impl Run {
     pub fn run(self, config: &Config) -> Result<()> {
-        let mut service = Service { recogniser: Recogniser::new(config)?, serial: None, store: None };
+        let mut service = Service {
+            watcher: Watcher::new(Recogniser::new(config)?),
+            serial: None,
+            store: None,
+            stale: false,
+        };
         if self.starter {
-            service.recogniser.load_starter()?;
+            service.watcher.recogniser.load_starter()?;
         } else {
             let path = config.store(self.store.store)?;
             let stamp = modified(&path);
-            service.recogniser.load(&path)?;
+            service.watcher.load(&path)?;
             service.store = Some((path, stamp));
         }
         let input = self.input.open(config)?;
@@ -60,27 +66,32 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 struct Service {
-    recogniser: Recogniser,
+    watcher: Watcher,
     serial: Option<Serial>,
     /// With the time of its last change, as it was when it was read.
     store: Option<(PathBuf, Option<SystemTime>)>,
+    /// Whether it could not be read then.
+    stale: bool,
 }
 
 impl Service {
-    fn report(&mut self, event: &Event) -> Result<()> {
-        if let Some(serial) = &mut self.serial {
-            serial.send(event)?;
+    fn report(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
+        for event in events {
+            if let Some(serial) = &mut self.serial {
+                serial.send(&event)?;
+            }
+            stdout::print(&event)?;
         }
-        stdout::print(event)
+        Ok(())
     }
 
     fn fault(&mut self, fault: &'static str, message: String) -> Result<()> {
-        self.report(&Event::Fault { fault, message })
+        self.report([Event::Fault { fault, message }])
     }
 
     fn check_signs(&mut self) -> Result<()> {
         match &self.store {
-            Some((path, _)) if !self.recogniser.knows_signs() => self.fault(
+            Some((path, _)) if !self.watcher.recogniser.knows_signs() => self.fault(
                 "no_signs",
                 format!(
                     "{} has no signs: teach some with `fewsign enroll`, or try --starter",
@@ -91,34 +102,53 @@ impl Service {
         }
     }
 
-    /// Takes up what was taught or removed since the last sign. If the store cannot be read, the
-    /// signs that are in memory go on serving.
+    /// Takes up what has been taught or removed. If the store cannot be read, the signs that are in
+    /// memory go on serving, and it is tried again when it changes or somebody arrives.
     fn refresh(&mut self) -> Result<()> {
         let Some((path, stamp)) = &mut self.store else { return Ok(()) };
         let now = modified(path);
         if now == *stamp {
             return Ok(());
         }
-        match self.recogniser.load(path) {
-            Ok(()) => {
-                *stamp = now;
-                self.check_signs()
-            }
+        *stamp = now;
+        let loaded = self.watcher.load(path);
+        self.stale = loaded.is_err();
+        match loaded {
+            Ok(resumed) => self.report(resumed).and_then(|()| self.check_signs()),
             Err(error) => self.fault("store", format!("{error:#}")),
         }
     }
 }
 
 impl Listener for Service {
-    fn spotted(&mut self, spotted: &Spotted) -> Result<ControlFlow<()>> {
-        self.refresh()?;
-        if let Some(event) = self.recogniser.judge(spotted)? {
-            self.report(&event)?;
+    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
+        if !self.watcher.spotter.is_busy() {
+            self.refresh()?;
         }
-        Ok(ControlFlow::Continue(()))
+        let events = self.watcher.frame(frame)?;
+        let arrival = events.iter().any(|event| matches!(event, Event::SignerArrived { .. }));
+        if let Some((_, stamp)) = self.store.as_mut().filter(|_| self.stale && arrival) {
+            *stamp = None;
+        }
+        self.report(events).map(ControlFlow::Continue)
+    }
+
+    fn ended(&mut self) -> Result<ControlFlow<()>> {
+        let events = self.watcher.finish()?;
+        self.report(events).map(ControlFlow::Continue)
+    }
+
+    fn interrupted(&mut self) {
+        self.watcher.spotter.abandon();
+    }
+
+    fn reach(&self) -> f32 {
+        self.watcher.recogniser.posture.reach()
     }
 
     fn camera_failed(&mut self, error: anyhow::Error) -> Result<()> {
+        let events = self.watcher.blind();
+        self.report(events)?;
         self.fault("camera", format!("{error:#}"))
     }
 }

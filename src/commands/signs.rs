@@ -7,12 +7,15 @@ use serde::Serialize;
 use super::StoreFlag;
 use crate::config::Config;
 use crate::link::stdout;
-use crate::store::{Sign, Store};
+use crate::recogniser::Recogniser;
+use crate::store::{Role, Sign, Store};
 
 #[derive(Subcommand)]
 pub enum Signs {
     /// Prints each sign, with its id and its number of examples
     List(StoreFlag),
+    /// Prints each sign's leave-one-out accuracy, and the pairs that may be confused
+    Check(StoreFlag),
     /// Removes signs, with all their examples
     Remove {
         #[arg(required = true, value_name = "GLOSS")]
@@ -35,6 +38,11 @@ impl Signs {
         };
         print_signs(match self {
             Signs::List(store) => open(store)?.signs()?,
+            Signs::Check(store) => {
+                let (store, mut recogniser) = (open(store)?, Recogniser::new(config)?);
+                recogniser.load(&store.path)?;
+                return super::check::run(&mut recogniser);
+            }
             Signs::Remove { glosses, store } => {
                 open(store)?.remove(&glosses).inspect(|_| log::info!("removed:"))?
             }
@@ -51,8 +59,13 @@ struct Listed {
 
 impl fmt::Display for Listed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { sign: Sign { id, gloss, ignored }, examples } = self;
-        write!(f, "{id:4}  {gloss}  (examples: {examples}{})", if *ignored { ", ignored" } else { "" })
+        let Self { sign: Sign { id, gloss, role }, examples } = self;
+        let role = match role {
+            Role::Word => "",
+            Role::Ignore => ", ignored",
+            Role::Pause => ", pauses and resumes",
+        };
+        write!(f, "{id:4}  {gloss}  (examples: {examples}{role})")
     }
 }
 

@@ -37,6 +37,11 @@ impl Serial {
         self.post(match event {
             Event::Sign { id, gloss, .. } => Message::Sign { id: *id, gloss },
             Event::Unknown(_) => Message::Unknown,
+            Event::SignerArrived { .. } => Message::Arrived,
+            Event::SignerLeft { .. } => Message::Left,
+            Event::Hint { hint, .. } => Message::Hint(hint),
+            Event::Paused { .. } => Message::Paused,
+            Event::Resumed { .. } => Message::Resumed,
             Event::Fault { fault, .. } => Message::Fault(fault),
         })
     }

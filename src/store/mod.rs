@@ -1,15 +1,16 @@
 //! The taught signs, in one SQLite file. Every change is one transaction.
 
 mod frames;
+pub mod hands;
 
 use std::fs::{DirBuilder, OpenOptions, Permissions};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use fewsign_core::Frame;
 use fewsign_core::limits::MAX_GLOSS_BYTES;
 use fewsign_core::support::check_room;
+use fewsign_core::{Frame, Posture};
 use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior};
 use serde::{Deserialize, Serialize};
 
@@ -18,13 +19,37 @@ const APPLICATION_ID: i32 = 0x4653_474e;
 const SCHEMA_VERSION: i32 = 1;
 const NOT_A_STORE: &str = "it is not a Fewsign store: name another file with --store";
 
+const DAMAGED: &str = "it is damaged: restore it from a copy";
+
+/// What recognising a sign does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// Reports its gloss.
+    #[default]
+    Word,
+    /// Nothing.
+    Ignore,
+    /// Pauses recognition, or resumes it.
+    Pause,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        ["word", "ignore", "pause"][self as usize]
+    }
+
+    fn named(name: &str) -> Result<Self> {
+        [Self::Word, Self::Ignore, Self::Pause].into_iter().find(|role| role.name() == name).context(DAMAGED)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sign {
     pub id: i64,
     pub gloss: String,
-    /// A movement that should give no gloss.
     #[serde(default)]
-    pub ignored: bool,
+    pub role: Role,
 }
 
 /// A sign, with what a matcher made of each of its examples.
@@ -42,6 +67,9 @@ pub struct Lesson {
     pub embedding: Vec<u8>,
 }
 
+/// Makes an embedding of an example, read in a posture.
+pub type Embed<'a> = &'a mut dyn FnMut(&[Frame], &Posture) -> Result<Vec<u8>>;
+
 pub fn check_gloss(gloss: &str) -> Result<()> {
     ensure!(!gloss.trim().is_empty(), "the gloss is empty: give the sign a name");
     ensure!(gloss.len() <= MAX_GLOSS_BYTES, "the gloss is longer than {MAX_GLOSS_BYTES} bytes: shorten it");
@@ -50,7 +78,7 @@ pub fn check_gloss(gloss: &str) -> Result<()> {
 
 pub struct Store {
     connection: Connection,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl Store {
@@ -83,38 +111,53 @@ impl Store {
         in_store(path, connect())
     }
 
-    /// Adds every lesson or none, to a store that is made if need be. `matcher` names what made
-    /// the embeddings. Returns each gloss's sign, with its number of examples.
-    pub fn teach(
-        path: &Path,
-        lessons: &[Lesson],
-        matcher: &str,
-        ignored: bool,
-    ) -> Result<Vec<(Sign, usize)>> {
-        let glosses: std::collections::BTreeSet<&str> =
-            lessons.iter().map(|lesson| lesson.gloss.as_str()).collect();
-        in_store(path, room_for(glosses.len(), lessons.len()))?;
+    /// Makes a change to a store that is made if need be.
+    fn create_and_change<T>(path: &Path, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         create_privately(path).with_context(|| {
             format!("cannot create {}, so name another file with --store", path.display())
         })?;
-        let mut store = Self::connect(path)?;
-        store.change(|transaction| {
+        Self::connect(path)?.change(|transaction| {
             if !has_schema(transaction)? {
                 transaction.execute_batch(include_str!("schema.sql"))?;
                 transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
                 transaction.pragma_update(None, "user_version", SCHEMA_VERSION)?;
             }
+            change(transaction)
+        })
+    }
+
+    /// Adds every lesson or none. `mark` says what made the embeddings: see [`hands::mark`].
+    /// Returns each gloss's sign, with its number of examples.
+    pub fn teach(path: &Path, lessons: &[Lesson], mark: &str, role: Role) -> Result<Vec<(Sign, usize)>> {
+        let glosses: std::collections::BTreeSet<&str> =
+            lessons.iter().map(|lesson| lesson.gloss.as_str()).collect();
+        in_store(path, room_for(glosses.len(), lessons.len()))?;
+        Self::create_and_change(path, |transaction| {
             for Lesson { gloss, frames, embedding } in lessons {
-                let row = (sign_for(transaction, gloss, ignored)?, frames[0].aspect, frames::encode(frames));
+                let row = (sign_for(transaction, gloss, role)?, frames[0].aspect, frames::encode(frames));
                 let id = transaction
                     .prepare_cached("INSERT INTO examples (sign, aspect, frames) VALUES (?, ?, ?)")?
                     .insert(row)?;
-                save_embedding(transaction, id, matcher, embedding)?;
+                save_embedding(transaction, id, mark, embedding)?;
             }
             let all = signs(transaction)?;
             room_for(all.len(), all.iter().map(|sign| sign.1).sum())?;
             Ok(all.into_iter().filter(|(sign, _)| glosses.contains(sign.gloss.as_str())).collect())
         })
+    }
+
+    /// Sets the posture, unless an example cannot be read in it.
+    pub fn set_posture(path: &Path, posture: &Posture, matcher: &str, embed: Embed) -> Result<()> {
+        Self::create_and_change(path, |transaction| {
+            let (mark, mut fresh) = (hands::mark(matcher, posture), Vec::new());
+            hands::write(transaction, posture)?;
+            read_taught(transaction, &mark, posture, embed, &mut fresh)?;
+            fresh.iter().try_for_each(|(id, value)| save_embedding(transaction, *id, &mark, value))
+        })
+    }
+
+    pub fn posture(&self) -> Result<Posture> {
+        in_store(&self.path, hands::read(&self.connection))
     }
 
     /// Removes every one of these signs, or none.
@@ -138,24 +181,26 @@ impl Store {
         in_store(&self.path, signs(&self.connection))
     }
 
-    /// Every sign's embeddings by `matcher`. Those that another made are made again with `embed`,
+    /// The posture, and every sign's embeddings by `matcher`. Those that another made are made again with `embed`,
     /// and saved if the file can be written.
-    pub fn taught(
-        &mut self,
-        matcher: &str,
-        embed: impl FnMut(&[Frame]) -> Result<Vec<u8>>,
-    ) -> Result<Vec<Taught>> {
+    pub fn taught(&mut self, matcher: &str, embed: Embed) -> Result<(Posture, Vec<Taught>)> {
         let mut fresh = Vec::new();
-        let taught = in_store(&self.path, read_taught(&self.connection, matcher, embed, &mut fresh))?;
+        let mut read = || {
+            let snapshot = self.connection.unchecked_transaction()?;
+            let posture = hands::read(&snapshot)?;
+            let mark = hands::mark(matcher, &posture);
+            Ok((posture, read_taught(&snapshot, &mark, &posture, embed, &mut fresh)?, mark))
+        };
+        let (posture, taught, mark) = in_store(&self.path, read())?;
         if !fresh.is_empty() {
             log::info!("{} examples were embedded again, for another encoder", fresh.len());
             let save = |to: &Transaction| {
-                fresh.iter().try_for_each(|(id, value)| save_embedding(to, *id, matcher, value))
+                fresh.iter().try_for_each(|(id, value)| save_embedding(to, *id, &mark, value))
             };
             self.change(save)
                 .unwrap_or_else(|error| log::debug!("the new embeddings stay in memory: {error:#}"));
         }
-        Ok(taught)
+        Ok((posture, taught))
     }
 
     fn change<T>(&mut self, change: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
@@ -201,17 +246,19 @@ pub fn room_for(signs: usize, examples: usize) -> Result<()> {
     })
 }
 
-fn sign_for(connection: &Connection, gloss: &str, ignored: bool) -> Result<i64> {
-    let mut find = connection.prepare_cached("SELECT id, ignored FROM signs WHERE gloss = ?")?;
-    match find.query_row([gloss], |row| <(i64, bool)>::try_from(row)).optional()? {
-        Some((id, was_ignored)) if was_ignored == ignored => Ok(id),
-        Some(_) => bail!(
-            "{gloss:?} was taught {} --ignore: do the same, or choose another gloss",
-            if ignored { "without" } else { "with" }
-        ),
+fn sign_for(connection: &Connection, gloss: &str, role: Role) -> Result<i64> {
+    let mut find = connection.prepare_cached("SELECT id, role FROM signs WHERE gloss = ?")?;
+    match find.query_row([gloss], |row| <(i64, String)>::try_from(row)).optional()? {
+        Some((id, taught)) if taught == role.name() => Ok(id),
+        Some((_, taught)) if taught == Role::Word.name() => {
+            bail!("{gloss:?} was taught without --{}: do the same, or choose another gloss", role.name())
+        }
+        Some((_, taught)) => {
+            bail!("{gloss:?} was taught with --{taught}: do the same, or choose another gloss")
+        }
         None => Ok(connection
-            .prepare_cached("INSERT INTO signs (gloss, ignored) VALUES (?, ?)")?
-            .insert((gloss, ignored))?),
+            .prepare_cached("INSERT INTO signs (gloss, role) VALUES (?, ?)")?
+            .insert((gloss, role.name()))?),
     }
 }
 
@@ -223,42 +270,43 @@ fn save_embedding(connection: &Connection, example: i64, matcher: &str, value: &
 }
 
 fn signs(connection: &Connection) -> Result<Vec<(Sign, usize)>> {
-    let sql = "SELECT id, gloss, ignored, (SELECT count(*) FROM examples WHERE sign = signs.id) FROM signs ORDER BY id";
+    let sql = "SELECT id, gloss, role, (SELECT count(*) FROM examples WHERE sign = signs.id) FROM signs ORDER BY id";
     let mut statement = connection.prepare(sql)?;
-    let rows = statement.query_map([], |row| {
-        let (id, gloss, ignored, examples): (_, _, _, u32) = row.try_into()?;
-        Ok((Sign { id, gloss, ignored }, examples as usize))
+    let rows = statement.query_and_then([], |row| {
+        let (id, gloss, role, examples): (_, _, String, u32) = row.try_into()?;
+        Ok((Sign { id, gloss, role: Role::named(&role)? }, examples as usize))
     })?;
-    Ok(rows.collect::<Result<_, _>>()?)
+    rows.collect()
 }
 
 /// Adds each embedding that had to be made to `fresh`, with its example's id.
 fn read_taught(
-    connection: &Connection,
-    matcher: &str,
-    mut embed: impl FnMut(&[Frame]) -> Result<Vec<u8>>,
+    snapshot: &Transaction,
+    mark: &str,
+    posture: &Posture,
+    embed: Embed,
     fresh: &mut Vec<(i64, Vec<u8>)>,
 ) -> Result<Vec<Taught>> {
-    let snapshot = connection.unchecked_transaction()?;
     let mut list = snapshot.prepare(
         "SELECT id, value FROM examples LEFT JOIN embeddings ON example = id AND matcher = ? WHERE sign = ? ORDER BY id",
     )?;
-    let mut embedding = |(id, stored): (i64, Option<Vec<u8>>)| {
+    let mut embedding = |gloss: &str, (id, stored): (i64, Option<Vec<u8>>)| {
         if let Some(value) = stored {
             return Ok(value);
         }
         let (bytes, aspect): (Vec<u8>, f32) =
             snapshot
                 .query_row("SELECT frames, aspect FROM examples WHERE id = ?", [id], |row| row.try_into())?;
-        let value = embed(&frames::decode(&bytes, aspect).context("it is damaged: restore it from a copy")?)?;
+        let value = embed(&frames::decode(&bytes, aspect).context(DAMAGED)?, posture)
+            .with_context(|| format!("an example of {gloss:?} cannot be read, so remove that sign"))?;
         fresh.push((id, value.clone()));
         anyhow::Ok(value)
     };
     let taught = |(sign, _): (Sign, usize)| {
-        let rows = list.query_map((matcher, sign.id), |row| row.try_into())?;
-        Ok(Taught { examples: rows.map(|row| embedding(row?)).collect::<Result<_>>()?, sign })
+        let rows = list.query_map((mark, sign.id), |row| row.try_into())?;
+        Ok(Taught { examples: rows.map(|row| embedding(&sign.gloss, row?)).collect::<Result<_>>()?, sign })
     };
-    signs(&snapshot)?.into_iter().map(taught).collect()
+    signs(snapshot)?.into_iter().map(taught).collect()
 }
 
 /// Names the store in an error, and turns SQLite's faults into a cause and a cure.

@@ -2,7 +2,7 @@
 CREATE TABLE signs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     gloss TEXT NOT NULL,
-    ignored INTEGER NOT NULL DEFAULT 0
+    role TEXT NOT NULL CHECK (role IN ('word', 'ignore', 'pause'))
 ) STRICT;
 CREATE UNIQUE INDEX signs_by_gloss ON signs (gloss);
 
@@ -13,6 +13,13 @@ CREATE TABLE examples (
     frames BLOB NOT NULL
 ) STRICT;
 CREATE INDEX examples_by_sign ON examples (sign);
+
+-- How a hand is read. One with no row is read, and has no taught rest.
+CREATE TABLE hands (
+    side TEXT PRIMARY KEY CHECK (side IN ('left', 'right')),
+    is_read INTEGER NOT NULL,
+    rest BLOB
+) STRICT;
 
 -- Can always be made again from the examples.
 CREATE TABLE embeddings (

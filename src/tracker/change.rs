@@ -34,15 +34,19 @@ impl Thumbnail {
         Self { cells, cell_size: Point::new(width as f32 / COLUMNS as f32, height as f32 / ROWS as f32) }
     }
 
-    /// Whether something has moved since `earlier`, at the points that `watched` accepts.
-    pub fn moved_since(&self, earlier: &Self, watched: impl Fn(Point) -> bool) -> bool {
+    /// The middle of what has moved since `earlier`, among the points that `watched` accepts.
+    pub fn movement(&self, earlier: &Self, watched: impl Fn(Point) -> bool) -> Option<Point> {
         let changed =
             (0..self.cells.len()).filter(|&cell| self.cells[cell].abs_diff(earlier.cells[cell]) > LEAST_STEP);
-        let centre =
-            |cell: usize| Point::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32).add_scalar(0.5);
-        changed
-            .filter(|&cell| watched(centre(cell).component_mul(&self.cell_size)))
-            .nth(LEAST_CELLS - 1)
-            .is_some()
+        let centre = |cell: usize| {
+            Point::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32)
+                .add_scalar(0.5)
+                .component_mul(&self.cell_size)
+        };
+        let (sum, count) = changed
+            .map(centre)
+            .filter(|&point| watched(point))
+            .fold((Point::zeros(), 0), |(sum, count), point| (sum + point, count + 1));
+        (count >= LEAST_CELLS).then(|| sum / count as f32)
     }
 }

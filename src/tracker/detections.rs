@@ -26,11 +26,12 @@ pub struct Detection {
 }
 
 /// The detection that `preference` rates highest, averaged with the others of the same thing.
+/// One that it does not rate is passed over.
 pub fn best(
     anchors: &Anchors,
     outputs: &Outputs,
     crop: Crop,
-    preference: impl Fn(&Detection) -> f32,
+    preference: impl Fn(&Detection) -> Option<f32>,
 ) -> Result<Option<Detection>> {
     let (values, logits, input_side) =
         (outputs.get(0)?, outputs.get(1)?, anchors.network.manifest().side as f32);
@@ -47,7 +48,8 @@ pub fn best(
         let side = values[2].max(values[3]) / input_side * crop.side();
         (Detection { centre: point(0), side, points: [4, 6, 8].map(point) }, 1.0 / (1.0 + libm::expf(-logit)))
     });
-    let Some((chosen, _)) = found.clone().max_by(|a, b| preference(&a.0).total_cmp(&preference(&b.0))) else {
+    let rated = found.clone().filter_map(|(detection, _)| Some((detection, preference(&detection)?)));
+    let Some((chosen, _)) = rated.max_by(|a, b| a.1.total_cmp(&b.1)) else {
         return Ok(None);
     };
     let same = found.filter(|(other, _)| (other.centre - chosen.centre).norm() <= chosen.side.abs() / 2.0);

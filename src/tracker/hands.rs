@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use fewsign_core::body::{IGNORED_BELOW, RAISED_ABOVE, Shoulders};
+use fewsign_core::body::{RAISED_ABOVE, Shoulders};
 use fewsign_core::landmarks::{HAND_POINTS, KNUCKLE, WRIST};
 use fewsign_core::{Hand, Point, Side};
 
@@ -11,9 +11,8 @@ use super::crop::Crop;
 use super::networks::{Body, Networks, crop_of_hand};
 use crate::capture::image::Image;
 
-/// A hand is sought when the body puts it above this line, and let go when it sinks below it. The
-/// margin lets a rising hand be found before it counts.
-const FOLLOWED_ABOVE: f32 = IGNORED_BELOW + 0.15;
+/// Hands are followed this much lower than they matter, so that a rising one is found in time.
+const HEAD_START: f32 = 0.15;
 /// A hand that is further than this from the body's wrist, in shoulder widths, is not that arm's.
 const FURTHEST_FROM_WRIST: f32 = 0.7;
 /// Two hands whose points are closer than this share of their crop are one hand.
@@ -30,6 +29,8 @@ pub struct Look<'a> {
     pub networks: &'a mut Networks,
     pub image: &'a Image<'a>,
     pub at: Duration,
+    /// How far below the shoulders hands matter.
+    pub reach: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -39,10 +40,15 @@ pub struct Tracked {
     /// When the hand network last saw it.
     at: Duration,
     /// In pixels a second.
-    velocity: Point,
+    pub velocity: Point,
 }
 
 impl Look<'_> {
+    /// Whether a hand with its knuckle here is worth following.
+    fn follows(&self, shoulders: &Shoulders, knuckle: Point) -> bool {
+        shoulders.locate(knuckle).y < self.reach + HEAD_START
+    }
+
     /// The hand in a crop. If it sits badly there, a second look at it is more exact.
     fn hand(&mut self, crop: Crop) -> Result<Option<Tracked>> {
         let Some(mut points) = self.networks.hand(self.image, crop)? else { return Ok(None) };
@@ -98,9 +104,7 @@ impl Hands {
         self.previous = Side::BOTH.map(|side| self.get(side).copied());
         let mut lost = std::mem::take(&mut self.hidden).iter().any(Option::is_some);
         for hand in &mut self.tracked {
-            let Some(last) =
-                hand.take().filter(|hand| shoulders.locate(hand.points[KNUCKLE]).y < FOLLOWED_ABOVE)
-            else {
+            let Some(last) = hand.take().filter(|hand| look.follows(shoulders, hand.points[KNUCKLE])) else {
                 continue;
             };
             let seconds = (look.at - last.at).as_secs_f32();
@@ -126,14 +130,14 @@ impl Hands {
             }
         }
         self.assign(body, shoulders);
-        self.hidden = Side::BOTH.map(|side| self.carry(look.at, body, shoulders, side));
+        self.hidden = Side::BOTH.map(|side| self.carry(look, body, shoulders, side));
         Ok(())
     }
 
     /// Where a hand that has just gone from sight must be. It keeps its own last shape. Behind the
     /// other hand it moves with that one, for as long as the body has its arm there: dropping it
     /// would turn a two-handed sign into a one-handed one.
-    fn carry(&self, at: Duration, body: &Body, shoulders: &Shoulders, side: Side) -> Option<Tracked> {
+    fn carry(&self, look: &Look, body: &Body, shoulders: &Shoulders, side: Side) -> Option<Tracked> {
         let (own, other) = (side as usize, side.other() as usize);
         let last = self.previous[own].filter(|_| self.tracked[own].is_none() && body.wrists_seen[own])?;
         let covered = self.tracked[other].zip(self.previous[other]).and_then(|(cover, before)| {
@@ -142,9 +146,9 @@ impl Hands {
             (touching && carried.misfit(body, side) < FURTHEST_FROM_WRIST / 2.0 * shoulders.width())
                 .then_some(carried)
         });
-        let blurred = (at - last.at <= LONGEST_BLUR)
+        let blurred = (look.at - last.at <= LONGEST_BLUR)
             .then(|| last.moved(body.points[side.wrist()] - last.points[WRIST]));
-        covered.or(blurred).filter(|hand| shoulders.locate(hand.points[KNUCKLE]).y < FOLLOWED_ABOVE)
+        covered.or(blurred).filter(|hand| look.follows(shoulders, hand.points[KNUCKLE]))
     }
 
     fn assign(&mut self, body: &Body, shoulders: &Shoulders) {
@@ -175,11 +179,10 @@ impl Hands {
         shoulders: &Shoulders,
         side: Side,
     ) -> Result<Option<Tracked>> {
-        let (knuckle, geometry) = (body.knuckle(side), look.image.geometry());
-        let (depth, size) =
-            (shoulders.locate(knuckle).y, Point::new(geometry.width as f32, geometry.height as f32));
+        let knuckle = body.knuckle(side);
+        let (depth, size) = (shoulders.locate(knuckle).y, look.image.size());
         let outside = (knuckle - knuckle.sup(&Point::zeros()).inf(&size)).norm() / shoulders.width();
-        if !body.wrists_seen[side as usize] || depth > FOLLOWED_ABOVE || outside > 0.2 {
+        if !body.wrists_seen[side as usize] || !look.follows(shoulders, knuckle) || outside > 0.2 {
             return Ok(None);
         }
         let crop = look.networks.recrop(look.image, body.hand_crop(side))?;

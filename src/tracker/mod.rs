@@ -15,12 +15,14 @@ mod change;
 pub mod crop;
 mod detections;
 mod hands;
+mod lock;
 mod networks;
+mod signer;
 
 use std::time::Duration;
 
 use anyhow::Result;
-use fewsign_core::body::Shoulders;
+use fewsign_core::body::IGNORED_BELOW;
 use fewsign_core::landmarks::{BODY_POINTS, WRIST};
 use fewsign_core::{Frame, Point, Side};
 use fewsign_infer::Model;
@@ -29,32 +31,26 @@ use crate::capture::image::Image;
 use crate::capture::{Picture, Pixels, jpeg};
 use crate::config::Config;
 use change::Thumbnail;
-use crop::Crop;
+
 use hands::{Hands, Look};
-use networks::Body;
+use lock::{Lock, Rules, SEARCH_PERIOD};
 pub use networks::Networks;
+use signer::Signer;
 
 /// The body network runs at least this often.
 const BODY_PERIOD: Duration = Duration::from_millis(390);
-/// The detector runs at most this often, ...
-const SEARCH_PERIOD: Duration = Duration::from_millis(190);
-/// ... and this often when nothing moves.
+/// With nobody there, the detector runs this often even if nothing moves.
 const STILL_SEARCH_PERIOD: Duration = Duration::from_secs(3);
 /// A picture this early is still on time, so that rounding does not skip every other step.
 const EARLY: Duration = Duration::from_millis(4);
 /// After a longer gap between pictures, the signer may be anywhere.
 pub const LONGEST_GAP: Duration = Duration::from_millis(1100);
 
-/// The body as it was last seen.
-struct Signer {
-    body: Body,
-    shoulders: Shoulders,
-    /// Whether it sat well in its crop. If not, the next look will be more exact.
-    settled: bool,
-}
-
 pub struct Tracker {
     pub networks: Networks,
+    /// How far below the shoulders hands matter.
+    pub reach: f32,
+    rules: Rules,
     period: Duration,
     jpeg: Option<jpeg::Decoder>,
     bad_frames: u64,
@@ -68,18 +64,28 @@ struct State {
     last_look: Option<(Duration, Thumbnail)>,
     signer: Option<Signer>,
     hands: Hands,
+    lock: Lock,
 }
 
 impl Tracker {
-    /// It takes `rate` steps a second.
-    pub fn new(models: &[Model], rate: f32) -> Result<Self> {
-        let (networks, period) = (Networks::new(models)?, Duration::from_secs_f32(rate.recip()));
-        Ok(Self { networks, period, jpeg: None, bad_frames: 0, state: State::default() })
+    pub fn new(models: &[Model], config: &Config) -> Result<Self> {
+        let (networks, period) =
+            (Networks::new(models)?, Duration::from_secs_f32(config.tracking_rate().recip()));
+        let rules = Rules { zone: config.zone(), pinned: config.pinned };
+        Ok(Self {
+            networks,
+            reach: IGNORED_BELOW,
+            rules,
+            period,
+            jpeg: None,
+            bad_frames: 0,
+            state: State::default(),
+        })
     }
 
-    /// With the configured networks and rate.
+    /// With the configured networks.
     pub fn load(config: &Config) -> Result<Self> {
-        Self::new(&config.models()?.load()?, config.tracking_rate())
+        Self::new(&config.models()?.load()?, config)
     }
 
     /// Forgets the signer, before another source.
@@ -112,39 +118,43 @@ impl Tracker {
         };
         // Steps keep to the average rate where pictures come at another, but never bunch up.
         self.state.due = (self.state.due + self.period).max(at + self.period / 2 + EARLY);
-        self.state.step(&mut Look { networks: &mut self.networks, image: &image, at })?;
+        self.state.step(
+            &mut Look { networks: &mut self.networks, image: &image, at, reach: self.reach },
+            &self.rules,
+        )?;
         Ok(Some(self.state.frame(&image, at)))
     }
 }
 
 impl State {
-    fn step(&mut self, look: &mut Look) -> Result<()> {
+    fn step(&mut self, look: &mut Look, rules: &Rules) -> Result<()> {
         let thumbnail = Thumbnail::of(look.image);
         let since = self.last_look.as_ref().map_or(Duration::MAX, |last| look.at.saturating_sub(last.0));
         let moved = |watched: &dyn Fn(Point) -> bool| {
-            self.last_look.as_ref().is_none_or(|last| thumbnail.moved_since(&last.1, watched))
+            self.last_look.as_ref().is_none_or(|last| thumbnail.movement(&last.1, watched).is_some())
         };
-        let crop = match &self.signer {
+        match &self.signer {
             Some(signer) => {
                 let lost = self.hands.follow(look, &signer.shoulders)?;
-                if !(lost
+                let thumbnails = [&thumbnail, self.last_look.as_ref().map_or(&thumbnail, |last| &last.1)];
+                if let Some(other) = self.lock.challenger(rules, look, signer, &self.hands, thumbnails)? {
+                    (self.signer, self.hands, self.lock) = (Some(other), Hands::default(), Lock::default());
+                } else if lost
                     || !signer.settled
                     || since >= BODY_PERIOD
-                    || moved(&|point| signer.hand_may_rise(&self.hands, point)))
+                    || moved(&|point| signer.hand_may_rise(&self.hands, point))
                 {
+                    self.signer = self.signer.take().map_or(Ok(None), |signer| rules.follow(look, signer))?;
+                } else {
                     return Ok(());
                 }
-                Some(signer.body.crop)
             }
-            None if since >= STILL_SEARCH_PERIOD || (since >= SEARCH_PERIOD && moved(&|_| true)) => None,
+            None if since >= STILL_SEARCH_PERIOD || (since >= SEARCH_PERIOD && moved(&|_| true)) => {}
             None => return Ok(()),
-        };
+        }
         self.last_look = Some((look.at, thumbnail));
-        self.signer = crop.map_or(Ok(None), |crop| Signer::find(look, crop))?;
         if self.signer.is_none() {
-            self.hands = Hands::default();
-            self.signer =
-                look.networks.person(look.image)?.map_or(Ok(None), |crop| Signer::find(look, crop))?;
+            (self.signer, self.hands, self.lock) = (rules.choose(look)?, Hands::default(), Lock::default());
         }
         self.signer
             .as_ref()
@@ -152,7 +162,7 @@ impl State {
     }
 
     fn frame(&self, image: &Image, at: Duration) -> Frame {
-        let size = Point::new(image.geometry().width as f32, image.geometry().height as f32);
+        let size = image.size();
         let mut frame = Frame::empty(at, size.x / size.y);
         if let Some(signer) = &self.signer {
             frame.points[..BODY_POINTS].copy_from_slice(&signer.body.points);
@@ -166,32 +176,5 @@ impl State {
         }
         frame.points.iter_mut().for_each(|point| point.component_div_assign(&size));
         frame
-    }
-}
-
-impl Signer {
-    fn find(look: &mut Look, crop: Crop) -> Result<Option<Self>> {
-        Ok(look.networks.body(look.image, crop)?.and_then(|body| {
-            let shoulders =
-                Shoulders::new(body.points[Side::Left.shoulder()], body.points[Side::Right.shoulder()])?;
-            Some(Self { settled: crop.resembles(&body.crop), body, shoulders })
-        }))
-    }
-
-    /// Whether movement at this point of the picture may be a hand that is not being followed.
-    fn hand_may_rise(&self, hands: &Hands, point: Point) -> bool {
-        let place = self.shoulders.locate(point);
-        let near_idle_arm = |side: Side| {
-            let arm = [self.body.points[side.elbow()], self.body.knuckle(side)]
-                .map(|joint| self.shoulders.locate(joint));
-            // An arm that hangs out of view comes back in above where it hangs.
-            let near = |joint: &Point| (place - Point::new(joint.x, joint.y.min(1.2))).norm() < 0.55;
-            hands.get(side).is_none() && arm.iter().any(near)
-        };
-        let explained = Side::BOTH
-            .into_iter()
-            .filter_map(|side| hands.get(side))
-            .any(|hand| (point - hand.crop.centre).norm() < hand.crop.side() * 0.7);
-        !explained && Side::BOTH.into_iter().any(near_idle_arm)
     }
 }

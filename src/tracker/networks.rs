@@ -82,15 +82,18 @@ impl Networks {
         self.sessions[network as usize].run(&self.rgb)
     }
 
-    /// The person who is nearest and most central.
-    pub fn person(&mut self, image: &Image) -> Result<Option<Crop>> {
-        let size = Point::new(image.geometry().width as f32, image.geometry().height as f32);
+    /// The face that `preference` rates highest, and the crop of its body.
+    pub fn person(
+        &mut self,
+        image: &Image,
+        preference: impl Fn(&Detection) -> Option<f32>,
+    ) -> Result<Option<(Point, Crop)>> {
+        let size = image.size();
         let whole = Crop::upright(size / 2.0, size.max());
         let outputs = self.run(Network::Person, image, whole)?;
-        let prominence =
-            |face: &Detection| face.side * (1.0 - (face.centre.x - whole.centre.x).abs() / size.x);
-        let found = detections::best(&detections::PERSON, &outputs, whole, prominence)?;
-        Ok(found.map(|person| crop_of_body(person.points[0], person.points[1])))
+
+        let found = detections::best(&detections::PERSON, &outputs, whole, preference)?;
+        Ok(found.map(|person| (person.centre, crop_of_body(person.points[0], person.points[1]))))
     }
 
     pub fn body(&mut self, image: &Image, crop: Crop) -> Result<Option<Body>> {
@@ -107,8 +110,9 @@ impl Networks {
     /// The crop of the palm within `area` that is nearest to its middle.
     pub fn palm(&mut self, image: &Image, area: Crop) -> Result<Option<Crop>> {
         let outputs = self.run(Network::Palm, image, area)?;
-        let found =
-            detections::best(&detections::PALM, &outputs, area, |palm| -(palm.centre - area.centre).norm())?;
+        let found = detections::best(&detections::PALM, &outputs, area, |palm| {
+            Some(-(palm.centre - area.centre).norm())
+        })?;
         Ok(found.map(|Detection { centre, side, points: [wrist, _, knuckle] }| {
             Crop { centre, up: (knuckle - wrist).normalize() * side }.framed(0.5, 2.6)
         }))

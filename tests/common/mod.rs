@@ -34,6 +34,14 @@ impl Desk {
         desk
     }
 
+    /// With `data`, the corpora that `FEWSIGN_DATA` names.
+    pub fn with_data() -> Self {
+        let (desk, data) =
+            (Self::new(), PathBuf::from(std::env::var_os("FEWSIGN_DATA").expect("FEWSIGN_DATA is not set")));
+        std::os::unix::fs::symlink(data.canonicalize().unwrap(), desk.path("data")).unwrap();
+        desk
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -126,4 +134,9 @@ pub fn json_lines(output: &Output) -> Vec<Value> {
 /// The values of a text field, in the lines that have it.
 pub fn field<'a>(lines: &'a [Value], name: &str) -> Vec<&'a str> {
     lines.iter().filter_map(|line| line[name].as_str()).collect()
+}
+
+/// The events that have a gloss.
+pub fn signs(events: &[Value]) -> Vec<&Value> {
+    events.iter().filter(|event| event["event"] == "sign").collect()
 }

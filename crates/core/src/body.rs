@@ -38,6 +38,11 @@ impl Shoulders {
         Self::new(left?, right?)
     }
 
+    /// Half way between them.
+    pub fn middle(&self) -> Point {
+        self.middle
+    }
+
     /// The distance between them.
     pub fn width(&self) -> f32 {
         self.span.norm()
@@ -47,6 +52,12 @@ impl Shoulders {
     pub fn locate(&self, point: Point) -> Point {
         let offset = point - self.middle;
         Point::new(self.span.dot(&offset), self.span.perp(&offset)) / self.span.norm_squared()
+    }
+
+    /// The inverse of [`Self::locate`], in fractions of an image of this aspect ratio.
+    pub fn to_image(&self, place: Point, aspect: f32) -> Point {
+        let square = self.middle + self.span * place.x + Point::new(-self.span.y, self.span.x) * place.y;
+        Point::new(square.x / aspect, square.y)
     }
 
     /// A frame's hand in the signer's coordinates.

@@ -10,6 +10,7 @@ use nalgebra::{Const, SMatrix};
 
 use crate::Example;
 use crate::propagation::{Episode, Readout};
+use crate::support::Sign;
 
 /// Signs on the shortlist.
 pub const SHORTLIST: usize = 5;
@@ -17,6 +18,10 @@ pub const SHORTLIST: usize = 5;
 const EXAMPLES_EACH: usize = 10;
 /// Those examples and the query.
 const NODES: usize = SHORTLIST * EXAMPLES_EACH + 1;
+/// How much the crowding of the query, and of a sign's examples, takes off its score.
+const CROWDING_WEIGHTS: [f32; 2] = [0.6, 0.4];
+/// The most that a sign's score is raised by because its examples differ.
+const MOST_ALLOWANCE: f32 = 1.2;
 
 /// A way of picking a sign. Embeddings have length 1, so a Euclidean distance and a cosine give
 /// the same order.
@@ -73,13 +78,13 @@ impl Classifier {
 
     /// The shortlist is in descending order of this.
     pub(crate) fn rank<E>(self, candidate: &Candidate<E>) -> f32 {
-        let Candidate { nearest, sum, sum_norm, .. } = *candidate;
+        let Candidate { nearest, sum, taught: &Sign { sum_norm, .. }, .. } = *candidate;
         let count = candidate.examples.len() as f32;
         match self {
             Self::Cosine | Self::Neighbours => nearest,
             // Minus the squared distance to the mean, but for a constant.
             Self::Prototypes => 2.0 * sum / count - (sum_norm / count) * (sum_norm / count),
-            _ => candidate.score(),
+            _ => candidate.score,
         }
     }
 
@@ -102,24 +107,30 @@ impl Classifier {
 /// A sign, with its similarities to the query.
 pub(crate) struct Candidate<'a, E> {
     pub sign: usize,
+    pub taught: &'a Sign,
     pub examples: &'a [E],
-    nearest: f32,
+    pub nearest: f32,
     sum: f32,
-    sum_norm: f32,
+    pub similarity: f32,
+    pub score: f32,
 }
 
-impl<'a, E> Candidate<'a, E> {
-    pub fn new(sign: usize, examples: &'a [E], sum_norm: f32, query: &E) -> Self
-    where
-        E: Example,
-    {
+impl<'a, E: Example> Candidate<'a, E> {
+    pub fn new(sign: usize, taught: &'a Sign, examples: &'a [E], query: &E) -> Self {
         let similarities = examples.iter().map(|example| example.similarity(query));
         let (sum, nearest) = similarities.fold((0.0, -1.0), |(sum, most), next| (sum + next, next.max(most)));
-        Self { sign, examples, nearest, sum, sum_norm }
+        let similarity = (sum / taught.sum_norm + nearest) / 2.0;
+        let allowance = libm::sqrtf(examples.len() as f32 / taught.sum_norm).min(MOST_ALLOWANCE);
+        let crowding =
+            CROWDING_WEIGHTS[0] * query.background().crowding + CROWDING_WEIGHTS[1] * taught.crowding;
+        Self { sign, taught, examples, nearest, sum, similarity, score: similarity * allowance - crowding }
     }
 
-    pub fn score(&self) -> f32 {
-        (self.sum / self.sum_norm + self.nearest) / 2.0
+    /// Whether the two are one movement, taught on opposite sides.
+    pub fn mirrors(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|candidate| candidate.examples.iter().take(EXAMPLES_EACH));
+        self.taught.manner.opposes(&other.taught.manner)
+            && own.into_iter().any(|a| others.clone().any(|b| a.similarity(b) >= E::SAME_MOVEMENT))
     }
 }
 

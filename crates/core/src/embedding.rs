@@ -1,5 +1,5 @@
-use crate::Example;
 use crate::limits::EMBEDDING_LEN;
+use crate::{Background, Example};
 
 /// What an encoder makes of a sign: a direction, kept as bytes so that a full support set is
 /// small and a comparison gives the same answer on every processor.
@@ -7,6 +7,7 @@ use crate::limits::EMBEDDING_LEN;
 pub struct Embedding {
     values: [i8; EMBEDDING_LEN],
     inverse_norm: f32,
+    background: Background,
 }
 
 impl Embedding {
@@ -16,18 +17,45 @@ impl Embedding {
         Self::of_values(core::array::from_fn(|i| values.get(i).map_or(0, |v| libm::rintf(v * scale) as i8)))
     }
 
+    /// The same direction, with what its encoder says of its surroundings.
+    pub fn against(self, background: Background) -> Self {
+        Self { background, ..self }
+    }
+
+    /// Its numbers, with a length of 1.
+    pub fn direction(&self) -> [f32; EMBEDDING_LEN] {
+        self.values.map(|value| f32::from(value) * self.inverse_norm)
+    }
+
     fn of_values(values: [i8; EMBEDDING_LEN]) -> Self {
-        Self { values, inverse_norm: 1.0 / libm::sqrtf(dot(&values, &values).max(1) as f32) }
+        Self {
+            values,
+            inverse_norm: 1.0 / libm::sqrtf(dot(&values, &values).max(1) as f32),
+            background: Background::default(),
+        }
     }
 }
 
 impl Example for Embedding {
-    fn as_bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.values)
+    const BYTES: usize = EMBEDDING_LEN + 8;
+    const SAME_MOVEMENT: f32 = 0.8;
+
+    fn write(&self, bytes: &mut impl Extend<u8>) {
+        bytes.extend(self.values.map(i8::cast_unsigned));
+        bytes.extend(
+            [self.background.crowding, self.background.idleness].into_iter().flat_map(f32::to_le_bytes),
+        );
     }
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        bytemuck::cast_slice(bytes).try_into().ok().map(Self::of_values)
+        let (values, rest) = bytes.split_first_chunk()?;
+        let (&[crowding, idleness], []) = rest.as_chunks() else { return None };
+        let [crowding, idleness] = [crowding, idleness].map(f32::from_le_bytes);
+        Some(Self::of_values(values.map(u8::cast_signed)).against(Background { crowding, idleness }))
+    }
+
+    fn background(&self) -> Background {
+        self.background
     }
 
     fn similarity(&self, other: &Self) -> f32 {
@@ -36,8 +64,8 @@ impl Example for Embedding {
 
     fn sum_norm(examples: &[Self]) -> f32 {
         let mut sum = [0.0; EMBEDDING_LEN];
-        for Self { values, inverse_norm } in examples {
-            sum.iter_mut().zip(values).for_each(|(sum, &value)| *sum += f32::from(value) * inverse_norm);
+        for example in examples {
+            sum.iter_mut().zip(example.direction()).for_each(|(sum, value)| *sum += value);
         }
         libm::sqrtf(sum.iter().map(|value| value * value).sum())
     }

@@ -27,6 +27,13 @@ impl Motion {
         Motion { steps: self.steps.map(|[l, r]| [flip(r), flip(l)]), mouth: mirror(self.mouth) }
     }
 
+    /// Whether the hands keep their place and shape through the middle half of it.
+    pub fn is_still(&self) -> bool {
+        self.steps[STEPS / 4..STEPS * 3 / 4]
+            .iter()
+            .all(|hands| crate::pause::are_still(&self.steps[STEPS / 2], hands))
+    }
+
     /// The ways in which an encoder should read this sign, so that handedness does not matter.
     ///
     /// A one-handed sign is read with that hand on the right. Either hand may lead a two-handed

@@ -5,6 +5,7 @@ use core::time::Duration;
 use crate::body::{IGNORED_BELOW, Shoulders, median_over};
 use crate::landmarks::{Frame, HAND_POINTS, Hand, MISSING, MOUTH, Point, Side};
 use crate::motion::{Motion, STEPS};
+use crate::pause;
 use crate::skeleton::Skeleton;
 
 /// Where the mouth is on an average signer.
@@ -26,14 +27,18 @@ pub enum Unusable {
 }
 
 /// The part of a clip that holds its sign.
+#[derive(Clone)]
 pub struct Take<'a> {
     frames: &'a [Frame],
     shoulders: Shoulders,
     mouth: Point,
+
+    resting: bool,
 }
 
 impl<'a> Take<'a> {
-    /// Trims `frames`, which are in order of time, to those from the first raised hand to the last.
+    /// Trims `frames`, which are in order of time, to those from the first raised hand to the last,
+    /// less any rest on a desk or in a lap at either end.
     pub fn new(frames: &'a [Frame]) -> Result<Self, Unusable> {
         let whole = Shoulders::of_clip(frames).ok_or(Unusable::NoSigner)?;
         let span = |wanted: &dyn Fn(&Frame) -> bool| {
@@ -43,8 +48,32 @@ impl<'a> Take<'a> {
             .or_else(|| span(&|frame| whole.top_hand(frame).is_some_and(|y| y < IGNORED_BELOW)))
             .ok_or(Unusable::NoHands)?;
         let shoulders = Shoulders::of_clip(frames).unwrap_or(whole);
+        let [lead, tail] =
+            [rest_frames(frames.iter(), &shoulders), rest_frames(frames.iter().rev(), &shoulders)];
+        let resting = lead + tail + 2 >= frames.len() && lead + tail > 0;
+        let frames = if resting { frames } else { &frames[lead..frames.len() - tail] };
         let mouth = median_over(frames, |f| Some((f.square(MOUTH[0])? + f.square(MOUTH[1])?) / 2.0));
-        Ok(Self { frames, shoulders, mouth: mouth.map_or(USUAL_MOUTH, |m| shoulders.locate(m)) })
+        let mouth = mouth.map_or(USUAL_MOUTH, |mouth| shoulders.locate(mouth));
+        Ok(Self { frames, shoulders, mouth, resting })
+    }
+
+    /// Whether the hands do nothing but lie low and still.
+    pub fn is_resting(&self) -> bool {
+        self.resting
+    }
+
+    /// Its first half.
+    pub fn opening(&self) -> Self {
+        Self {
+            frames: &self.frames[..self.frames.partition_point(|frame| frame.at <= self.time_at(0.5))],
+            ..*self
+        }
+    }
+
+    /// The longest time for which no hand is in view.
+    pub fn longest_gap(&self) -> Duration {
+        let seen = || self.frames.iter().filter(|frame| self.shoulders.top_hand(frame).is_some());
+        seen().zip(seen().skip(1)).map(|(before, after)| after.at - before.at).max().unwrap_or_default()
     }
 
     /// The sign at evenly spaced moments.
@@ -100,4 +129,16 @@ impl<'a> Take<'a> {
             _ => [before, after].into_iter().flatten().find(|s| s.0 <= LONGEST_HOLD).map(|s| s.1),
         }
     }
+}
+
+/// How many of the first frames only show hands at rest. The last such frame is kept.
+fn rest_frames<'a>(mut frames: impl Iterator<Item = &'a Frame>, shoulders: &Shoulders) -> usize {
+    let Some(first) = frames.next() else { return 0 };
+    let anchor = pause::hands(shoulders, first);
+    let rests = |frame: &&Frame| {
+        let hands = pause::hands(shoulders, frame);
+        hands.iter().flatten().all(pause::is_low) && pause::are_still(&anchor, &hands)
+    };
+    let last = (1..).zip(frames.take_while(rests)).last();
+    last.filter(|(_, frame)| frame.at.abs_diff(first.at) >= pause::SHORTEST_REST).map_or(0, |last| last.0)
 }

@@ -9,8 +9,9 @@ use crate::{Example, Take};
 
 /// Names this matcher in a store. Any change to a trace's numbers needs a new one.
 pub const NAME: &str = "trace-1";
-/// Fitted by `fewsign-train calibrate`.
-pub const REJECTION: Rejection = Rejection { weights: [0.083, 0.2577, 0.0253] };
+/// Fitted by `fewsign-train calibrate-dtw`.
+pub const REJECTION: Rejection =
+    Rejection { threshold: [0.08, 0.2592, 0.0617], chance: [-4.243, -2.09, -0.694, 12.676, 7.025] };
 
 const PER_HAND: usize = 48;
 const PER_STEP: usize = 2 * PER_HAND;
@@ -124,8 +125,11 @@ fn shape(hand: &Hand) -> impl Iterator<Item = f32> {
 }
 
 impl Example for Trace {
-    fn as_bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self.steps.as_flattened())
+    const BYTES: usize = STEPS * PER_STEP;
+    const SAME_MOVEMENT: f32 = 0.88;
+
+    fn write(&self, bytes: &mut impl Extend<u8>) {
+        bytes.extend(self.steps.as_flattened().iter().map(|value| value.cast_unsigned()));
     }
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {

@@ -28,6 +28,16 @@ pub enum Message<'a> {
     },
     /// Something was signed, and it is not a taught sign.
     Unknown,
+    /// A signer has come into view.
+    Arrived,
+    /// The signer has gone.
+    Left,
+    /// How the signer is placed in the picture.
+    Hint(&'a str),
+    /// No sign will be reported until [`Message::Resumed`].
+    Paused,
+    /// Signs are reported again.
+    Resumed,
     /// Something keeps the service from recognising.
     Fault(&'a str),
 }
@@ -41,6 +51,11 @@ impl Message<'_> {
             Message::Start => write!(line, "START"),
             Message::Sign { id, gloss } => write!(line, "SIGN,{id},{}", Escaped(gloss)),
             Message::Unknown => write!(line, "UNKNOWN"),
+            Message::Arrived => write!(line, "ARRIVED"),
+            Message::Left => write!(line, "LEFT"),
+            Message::Hint(name) => write!(line, "HINT,{}", Escaped(name)),
+            Message::Paused => write!(line, "PAUSED"),
+            Message::Resumed => write!(line, "RESUMED"),
             Message::Fault(name) => write!(line, "FAULT,{}", Escaped(name)),
         }?;
         let crc = CRC.checksum(&line.as_bytes()[1..]);

@@ -1,6 +1,10 @@
 //! Seeded property tests of the core's logic.
 
+mod common;
+
 use std::time::Duration;
+
+use common::frame;
 
 use fastrand::Rng;
 use fewsign_core::classifier::Classifier;
@@ -8,25 +12,11 @@ use fewsign_core::features::features;
 use fewsign_core::landmarks::MISSING;
 use fewsign_core::limits::*;
 use fewsign_core::rejection::Rejection;
-use fewsign_core::spotter::*;
-use fewsign_core::support::SupportSet;
+
+use fewsign_core::support::{Match, SupportSet};
 use fewsign_core::trace::Trace;
 use fewsign_core::wire::Message;
 use fewsign_core::*;
-
-/// A signer whose right knuckle is so far below the shoulders, with a hand shape from `seed`.
-fn frame(seconds: f64, depth: Option<f32>, seed: u64) -> Frame {
-    let (mut frame, mut rng) =
-        (Frame::empty(Duration::from_secs_f64(seconds), 1.0), Rng::with_seed(seed).fork());
-    frame.points[11..13].copy_from_slice(&[Point::new(0.6, 0.4), Point::new(0.4, 0.4)]);
-    if let Some(depth) = depth {
-        let knuckle = Point::new(0.45, 0.4 + depth * 0.2);
-        frame.points[Side::Right.hand()]
-            .fill_with(|| knuckle + Point::new(rng.f32() - 0.5, rng.f32() - 0.5) * 0.1);
-        frame.points[Side::Right.hand().start + landmarks::KNUCKLE] = knuckle;
-    }
-    frame
-}
 
 fn clip(fps: usize, seed: u64) -> Vec<Frame> {
     (0..=fps).map(|i| frame(i as f64 / fps as f64, Some(0.8 - i as f32 / fps as f32), seed)).collect()
@@ -95,43 +85,12 @@ fn any_points_give_finite_inputs_or_a_reason() {
     assert_eq!(Take::new(&[]).err(), Some(Unusable::NoSigner));
 }
 
-#[test]
-fn each_sign_is_spotted_once_at_any_rate_with_jitter_and_dropouts() {
-    for seed in 0..60 {
-        let mut rng = Rng::with_seed(seed);
-        // Past 2³² milliseconds.
-        let (mut now, period) = (5e6, 1.0 / f64::from(rng.u8(8..=60)));
-        let mut spotter = Box::<Spotter>::default();
-        for _ in 0..4 {
-            let (start, length) = (now, 0.7 + rng.f64() * 7.0);
-            let mut found = Vec::new();
-            while now < start + length + 0.8 {
-                let lost = (0.3..0.4).contains(&(now - start));
-                let depth = if now > start + length { Some(1.3) } else { Some(0.2).filter(|_| !lost) };
-                found.extend(
-                    spotter
-                        .push(&frame(now, depth, seed))
-                        .map(|s| ([s.start, s.end, s.decided], s.frames.is_some())),
-                );
-                now += period * (0.7 + 0.6 * rng.f64());
-            }
-            let [([from, to, decided], true)] = found[..] else { panic!("seed {seed}: {found:?}") };
-            assert!(
-                (from.as_secs_f64() - start).abs() < 1e-6
-                    && (start + length - to.as_secs_f64()) < 1.3 * period
-            );
-            assert!(decided - to <= WAIT_WHEN_LOST + Duration::from_secs_f64(1.3 * period));
-        }
-    }
+fn add(set: &mut SupportSet<Embedding>, examples: &[Embedding]) -> bool {
+    set.add_sign(examples.iter().cloned(), Manner::default()).is_ok()
 }
 
-#[test]
-fn a_flicker_is_no_sign_and_nor_are_hands_that_stay_up() {
-    let mut spotter = Box::<Spotter>::default();
-    assert!((0..30).all(|i| spotter.push(&frame(f64::from(i) / 30.0, (i < 5).then_some(0.9), 0)).is_none()));
-    assert!((30..9000).all(|i| spotter.push(&frame(f64::from(i) / 30.0, Some(0.5), 0)).is_none()));
-    assert!(spotter.finish().is_some_and(|spotted| spotted.frames.is_none()));
-    assert!(spotter.finish().is_none());
+fn classify(set: &SupportSet<Embedding>, query: &Embedding, classifier: Classifier) -> Match {
+    set.classify(query, &Manner::default(), classifier, |_| true).unwrap()
 }
 
 fn near(centre: &[f32], spread: f32, rng: &mut Rng) -> Vec<f32> {
@@ -147,29 +106,51 @@ fn every_classifier_finds_the_sign_whatever_the_numbers_of_examples() {
         let centres: Vec<Vec<f32>> =
             (0..rng.usize(1..30)).map(|_| near(&[0.0; EMBEDDING_LEN], 1.0, rng)).collect();
         for centre in &centres {
-            set.add_sign(
-                &(0..rng.usize(1..14)).map(|_| Embedding::new(&near(centre, 0.5, rng))).collect::<Vec<_>>(),
-            )
-            .unwrap();
+            assert!(add(
+                &mut set,
+                &(0..rng.usize(1..14)).map(|_| Embedding::new(&near(centre, 0.5, rng))).collect::<Vec<_>>()
+            ));
         }
-        let (sign, rule) = (rng.usize(..centres.len()), Rejection { weights: [0.0, 0.2, 0.02] });
+        let (sign, rule) = (
+            rng.usize(..centres.len()),
+            Rejection { threshold: [0.0, 0.2, 0.02], chance: [-5.0, 0.0, 0.0, 10.0, 0.0] },
+        );
         let [query, stranger] = [0.5, 50.0].map(|spread| Embedding::new(&near(&centres[sign], spread, rng)));
         for (classifier, name) in Classifier::ALL {
-            let found = set.classify(&query, classifier).unwrap();
-            assert!(found.sign == sign && rule.accepts(&found), "{name}, seed {seed}");
-            assert!(!rule.accepts(&set.classify(&stranger, classifier).unwrap()));
+            let [found, strange] = [&query, &stranger].map(|query| classify(&set, query, classifier));
+            assert!(
+                found.sign == sign && rule.excess(&found, 0.04) > 0.0 && Rejection::is_clear(&found),
+                "{name}, seed {seed}"
+            );
+            assert!(rule.excess(&strange, 0.04) < 0.0 && rule.chance(&strange) < rule.chance(&found));
+            assert!(rule.excess(&strange, 0.01) < rule.excess(&strange, 0.04));
         }
     }
 }
 
 #[test]
-fn the_score_is_half_the_mean_and_half_the_nearest() {
+fn a_review_or_a_refused_sign_leaves_the_set_as_it_was() {
+    let (mut set, query) = (SupportSet::<Embedding>::default(), Embedding::new(&[2.0, 0.0]));
+    assert!(add(&mut set, &[Embedding::new(&[1.0, 0.0]), Embedding::new(&[0.0, 5.0])]));
+    let found = classify(&set, &query, Classifier::Blend);
+    assert!((found.score - (0.5f32.sqrt() + 1.0) / 2.0 * 2f32.powf(0.25)).abs() < 1e-5);
+    assert!(!add(&mut set, &vec![Embedding::new(&[1.0]); MAX_EXAMPLES - 1]));
+    assert!(set.review(0, 0).unwrap().own.unwrap().score == 0.0 && set.review(0, 2).is_none());
+    assert_eq!(classify(&set, &query, Classifier::Blend), found);
+}
+
+#[test]
+fn crowding_lowers_a_score_and_an_idle_movement_vetoes_it() {
     let mut set = SupportSet::<Embedding>::default();
-    set.add_sign(&[Embedding::new(&[1.0, 0.0]), Embedding::new(&[0.0, 5.0])]).unwrap();
-    let found = set.classify(&Embedding::new(&[2.0, 0.0]), Classifier::Blend).unwrap();
-    assert!((found.score - (0.5f32.sqrt() + 1.0) / 2.0).abs() < 1e-5);
-    assert!(set.add_sign(&vec![Embedding::new(&[1.0]); MAX_EXAMPLES - 1]).is_err());
-    assert_eq!(set.classify(&Embedding::new(&[2.0, 0.0]), Classifier::Blend), Some(found));
+    assert!(add(&mut set, &[Embedding::new(&[1.0, 0.0])]));
+    let [plain, crowded, idle] = [(0.0, 0.0), (0.5, 0.0), (0.0, 0.9)].map(|(crowding, idleness)| {
+        classify(
+            &set,
+            &Embedding::new(&[1.0, 1.0]).against(Background { crowding, idleness }),
+            Classifier::Blend,
+        )
+    });
+    assert!(crowded.score < plain.score && Rejection::is_clear(&plain) && !Rejection::is_clear(&idle));
 }
 
 #[test]
@@ -183,7 +164,9 @@ fn warping_forgives_timing_but_not_shape() {
             [clip(30, seed), dawdling, clip(30, seed + 99)].map(|c| Trace::new(&Take::new(&c).unwrap()));
         assert!(even.similarity(&dawdling) > 0.97 && even.similarity(&other) < 0.9, "seed {seed}");
         assert_eq!(even.similarity(&dawdling), dawdling.similarity(&even));
-        assert_eq!(Trace::from_bytes(even.as_bytes()), Some(even));
+        let mut bytes = Vec::new();
+        even.write(&mut bytes);
+        assert_eq!(Trace::from_bytes(&bytes), Some(even));
     }
 }
 

@@ -13,7 +13,7 @@ mod model;
 mod ops;
 mod patterns;
 
-pub use encoder::{Encoder, EncoderInfo};
+pub use encoder::{Encoder, EncoderInfo, EncoderOutput};
 pub use fewsign_kernels::InstructionSet;
 pub use index::Element;
 pub use matcher::{Matcher, encoder_matcher, warping_matcher};

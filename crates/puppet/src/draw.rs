@@ -126,13 +126,17 @@ impl Canvas<'_> {
     }
 }
 
-/// `arms` are the right and the left. `placement` takes shoulder widths to pixels.
-pub fn picture(arms: [Arm; 2], placement: Transform) -> Pixmap {
+/// An empty room.
+pub fn room() -> Pixmap {
     let mut pixmap = Pixmap::new(WIDTH as u32, HEIGHT as u32).expect("the size is not zero");
     pixmap.fill(colour(BACKGROUND));
-    Canvas { pixmap: &mut pixmap, transform: placement }.body();
-    for (arm, side) in arms.iter().zip([1.0, -1.0]).rev() {
-        Canvas { pixmap: &mut pixmap, transform: placement.pre_scale(side, 1.0) }.arm(arm);
-    }
     pixmap
+}
+
+/// `arms` are the right and the left. `placement` takes shoulder widths to pixels.
+pub fn person(pixmap: &mut Pixmap, arms: [Arm; 2], placement: Transform) {
+    Canvas { pixmap, transform: placement }.body();
+    for (arm, side) in arms.iter().zip([1.0, -1.0]).rev() {
+        Canvas { pixmap, transform: placement.pre_scale(side, 1.0) }.arm(arm);
+    }
 }

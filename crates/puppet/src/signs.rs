@@ -23,6 +23,8 @@ pub struct Arm {
 impl Arm {
     pub const RESTING: Arm = Arm { wrist: Point::new(-0.62, 2.25), turn: 0.5, curls: OPEN };
 
+    pub const ON_A_DESK: Arm = Arm { wrist: Point::new(-0.62, 1.02), turn: 1.2, curls: OPEN };
+
     fn new(x: f32, y: f32, turn: f32, curls: Curls) -> Self {
         Self { wrist: Point::new(x, y), turn, curls }
     }
@@ -63,6 +65,12 @@ pub enum Sign {
     Wide,
     /// A fist knocks twice.
     Knock,
+    /// Two open hands pass each other in front of the chest.
+    Cross,
+    /// A hand is held still beside the head, with one to three fingers up.
+    Held(u8),
+    /// A wave, and then two fingers move out from the chest.
+    WaveTwo,
     /// One of an endless supply, by number.
     Invented(u64),
 }
@@ -72,6 +80,7 @@ impl Sign {
     pub fn name(self) -> String {
         match self {
             Sign::Invented(number) => format!("sign{number}"),
+            Sign::Held(fingers) => format!("held{fingers}"),
             named => format!("{named:?}").to_lowercase(),
         }
     }
@@ -91,6 +100,21 @@ impl Sign {
             }
             Sign::Knock => {
                 (twice(Arm::new(-0.45, 0.5, 0.2, FIST), Arm::new(-0.35, 0.85, 0.45, FIST)), 1.1, false)
+            }
+            Sign::Cross => {
+                let key = |at: f32, x: f32| Key {
+                    at,
+                    arms: [Arm::new(x, 0.6, 0.2, OPEN), Arm::new(x, 0.8, 0.2, OPEN)],
+                };
+                return vec![key(0.0, -0.7), key(0.6, 0.3), key(1.2, -0.7)];
+            }
+            Sign::Held(fingers) => {
+                let curls = std::array::from_fn(|finger| f32::from(!(1..=fingers.into()).contains(&finger)));
+                (vec![Arm::new(-0.8, 0.3, 0.0, curls); 2], 1.6, false)
+            }
+            Sign::WaveTwo => {
+                let second = Sign::Two.keys().into_iter().map(|key| Key { at: key.at + 1.35, ..key });
+                return Sign::Wave.keys().into_iter().chain(second).collect();
             }
             Sign::Invented(number) => {
                 let mut rng = Rng::with_seed(number).fork();

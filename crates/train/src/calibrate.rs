@@ -1,52 +1,110 @@
-//! Fits the rejection threshold to how near untaught signs come to taught ones.
+//! Fits a matcher's threshold and its chance of being right, on signs that it did not learn from.
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
 use fewsign_core::classifier::Classifier;
 use fewsign_core::rejection::{DEFAULT_SLIP, Rejection};
-use nalgebra::{Matrix3, Vector3};
+use fewsign_core::support::Match;
+use nalgebra::{SMatrix, SVector};
 
 use crate::dataset::Sign;
 use crate::episodes::{self, Described, Task};
 
-const WAYS: [usize; 5] = [5, 10, 20, 40, 80];
-const SHOTS: [usize; 4] = [1, 2, 3, 5];
-const SLIPS: [f32; 3] = [DEFAULT_SLIP / 2.0, DEFAULT_SLIP, DEFAULT_SLIP * 2.0];
+const WAYS: [usize; 6] = [3, 5, 10, 20, 40, 80];
+const SHOTS: [usize; 6] = [1, 2, 3, 5, 7, 10];
+/// A quarter of the slip among 80 signs takes the threshold that 320 signs do.
+const SLIPS: [f32; 4] = [DEFAULT_SLIP / 4.0, DEFAULT_SLIP / 2.0, DEFAULT_SLIP, DEFAULT_SLIP * 3.0];
 const EPISODES: usize = 30;
 const STRANGERS: usize = 100;
+const NEWTON_STEPS: usize = 12;
 
-/// `signs` must be ones that the matcher did not learn from.
-pub fn rejection(described: &mut Described, signs: &[Sign]) -> Result<Rejection> {
-    // Least squares. The small diagonal leaves at 0 a weight that a small corpus says nothing about.
-    let (mut normal, mut target) =
-        (Matrix3::<f64>::from_diagonal(&Vector3::new(0.0, 1e-4, 1e-4)), Vector3::zeros());
-    let mut rng = Rng::with_seed(0);
-    for task in
-        WAYS.iter().flat_map(|&ways| SHOTS.map(|shots| Task { ways: ways.min(signs.len() - 1), shots }))
-    {
-        let (mut scores, mut taught) = (Vec::new(), 0);
-        for episode in episodes::draw(signs, task, EPISODES) {
-            described.teach(&episode)?;
-            taught = episode.support.len();
-            let untaught: Vec<usize> =
-                (0..signs.len()).filter(|&s| episode.support.iter().all(|clips| clips[0].0 != s)).collect();
-            for _ in 0..STRANGERS {
-                let sign = untaught[rng.usize(..untaught.len())];
-                let stranger = described.example((sign, rng.usize(..signs[sign].clips.len())));
-                scores.extend(
-                    described.matcher.classify(stranger, Classifier::Blend)?.map(|found| found.score),
-                );
+/// One query of an episode.
+pub struct Trial {
+    pub found: Match,
+    pub taught: bool,
+    pub right: bool,
+    /// Taught and untaught signs weigh the same in all.
+    pub weight: f32,
+}
+
+/// Queries of taught and of untaught signs. None if too few signs have enough clips.
+pub fn trials(described: &mut Described, signs: &[Sign], task: Task) -> Result<Vec<Trial>> {
+    let (mut trials, mut rng) = (Vec::new(), Rng::with_seed(0));
+    for episode in episodes::draw(signs, Task { ways: task.ways.min(signs.len() - 1), ..task }, EPISODES) {
+        described.teach(&episode)?;
+        let strangers = episode.strangers(signs, STRANGERS, &mut rng);
+        for (queries, taught) in [(&episode.queries, true), (&strangers, false)] {
+            for &query in queries {
+                let found = described.matcher.classify(described.example(query), Classifier::Blend)?;
+                trials.extend(found.map(|found| Trial {
+                    found,
+                    taught,
+                    right: episode.sign(found.sign) == query.0,
+                    weight: 1.0 / queries.len() as f32,
+                }));
             }
         }
-        scores.sort_by(|a, b| b.total_cmp(a));
-        for slip in SLIPS {
-            let Some(&threshold) = scores.get((scores.len() as f32 * slip) as usize) else { continue };
-            log::debug!("{task}: {slip} of untaught signs score above {threshold:.3}");
-            let terms = Vector3::from(Rejection::terms(taught, task.shots, slip)).cast::<f64>();
-            normal += terms * terms.transpose();
-            target += terms * f64::from(threshold);
-        }
     }
-    let weights = normal.lu().solve(&target).context("the held-out signs have one clip each: add clips")?;
-    Ok(Rejection { weights: weights.cast::<f32>().into() })
+    Ok(trials)
+}
+
+pub fn rejection(described: &mut Described, signs: &[Sign]) -> Result<Rejection> {
+    let (mut all, mut thresholds) = (Vec::new(), Vec::new());
+    for task in WAYS.iter().flat_map(|&ways| SHOTS.map(|shots| Task { ways, shots })) {
+        let trials = trials(described, signs, task)?;
+        let untaught = || trials.iter().filter(|trial| !trial.taught).map(|trial| trial.found);
+        let mut slipping: Vec<Match> = untaught().filter(Rejection::is_clear).collect();
+        slipping.sort_by(|a, b| b.score.total_cmp(&a.score));
+        for slip in SLIPS {
+            let Some(found) = slipping.get((untaught().count() as f32 * slip) as usize) else { continue };
+            log::debug!(
+                "{} signs, {} examples: {slip} of untaught signs score above {:.3}",
+                found.among,
+                found.examples,
+                found.score
+            );
+            thresholds.push((
+                Rejection::threshold_terms(found.among, found.examples, slip),
+                found.score,
+                1.0,
+            ));
+        }
+        all.extend(trials);
+    }
+    let fitted = least_squares(thresholds.into_iter(), 1e-4).zip(logistic(&all));
+    let (threshold, chance) = fitted.context("the held-out signs have one clip each: add clips")?;
+    Ok(Rejection { threshold, chance })
+}
+
+/// Each row has terms, a target and a weight. `ridge` leaves at 0 the weight of any term but the
+/// first that a small corpus says nothing about.
+fn least_squares<const N: usize>(
+    rows: impl Iterator<Item = ([f32; N], f32, f32)>,
+    ridge: f64,
+) -> Option<[f32; N]> {
+    let mut normal = SMatrix::<f64, N, N>::from_fn(|i, j| if i == j && i > 0 { ridge } else { 0.0 });
+    let mut targets = SVector::<f64, N>::zeros();
+    for (terms, target, weight) in rows {
+        let terms = SVector::from(terms).cast::<f64>();
+        normal += terms * terms.transpose() * f64::from(weight);
+        targets += terms * f64::from(target * weight);
+    }
+    Some(normal.cholesky()?.solve(&targets).cast::<f32>().into())
+}
+
+/// Logistic regression, by reweighted least squares.
+fn logistic(trials: &[Trial]) -> Option<[f32; 5]> {
+    (0..NEWTON_STEPS).try_fold([0.0; 5], |chance, _| {
+        let row = |trial: &Trial| {
+            let guess =
+                Rejection { chance, ..Rejection::default() }.chance(&trial.found).clamp(1e-4, 1.0 - 1e-4);
+            let (odds, slope) = ((guess / (1.0 - guess)).ln(), guess * (1.0 - guess));
+            (
+                Rejection::chance_terms(&trial.found),
+                odds + (f32::from(trial.right) - guess) / slope,
+                slope * trial.weight,
+            )
+        };
+        least_squares(trials.iter().map(row), 1e-2)
+    })
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use fastrand::Rng;
-use fewsign_core::{Frame, Take};
-use fewsign_corpus::{Content, Corpus, Entry, Label};
+use fewsign_core::{Frame, Posture, Take};
+use fewsign_corpus::{Content, Corpus, Entry, Label, Recording};
 
 use crate::recipe::Data;
 
@@ -18,12 +18,16 @@ const WANTED_SIGNERS: usize = 6;
 
 pub struct Clip {
     pub label: Label,
+    /// As recorded.
+    pub recording: Recording,
+    /// As the device reads them.
     frames: Vec<Frame>,
 }
 
 /// A clip, trimmed to its sign.
 pub struct Performance<'a> {
     pub label: &'a Label,
+    pub recording: &'a Recording,
     pub take: Take<'a>,
 }
 
@@ -49,9 +53,9 @@ pub fn load(folder: &Path) -> Result<Vec<Clip>> {
     let read = |entry: &Entry| {
         ensure!(!entry.label.gloss.is_empty(), "it has no gloss: fill in the `gloss` column");
         let Content::Landmarks(recording) = corpus.content(entry)? else { bail!("it is video") };
-        let frames = recording.clip()?;
+        let frames: Vec<Frame> = Posture::default().read(&recording.clip()?).collect();
         Take::new(&frames)?;
-        Ok(Clip { label: entry.label.clone(), frames })
+        Ok(Clip { label: entry.label.clone(), recording, frames })
     };
     let usable = |entry| read(entry).inspect_err(|error| log::warn!("{entry} is left out: {error:#}")).ok();
     let clips: Vec<Clip> = corpus.entries().iter().filter_map(usable).collect();
@@ -62,11 +66,12 @@ pub fn load(folder: &Path) -> Result<Vec<Clip>> {
 /// Those with the most clips first.
 pub fn by_sign(clips: &[Clip]) -> Vec<Sign<'_>> {
     let mut signs: BTreeMap<&str, Vec<Performance>> = BTreeMap::new();
-    for Clip { label, frames } in clips {
-        signs
-            .entry(&label.gloss)
-            .or_default()
-            .extend(Take::new(frames).map(|take| Performance { label, take }));
+    for Clip { label, recording, frames } in clips {
+        signs.entry(&label.gloss).or_default().extend(Take::new(frames).map(|take| Performance {
+            label,
+            recording,
+            take,
+        }));
     }
     let mut signs: Vec<Sign> = signs.into_iter().map(|(gloss, clips)| Sign { gloss, clips }).collect();
     signs.sort_by_key(|sign| Reverse(sign.clips.len()));

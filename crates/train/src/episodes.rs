@@ -56,6 +56,22 @@ pub struct Episode {
     pub queries: Vec<ClipId>,
 }
 
+impl Episode {
+    /// Which of the corpus's signs a taught one is.
+    pub fn sign(&self, taught: usize) -> usize {
+        self.support[taught][0].0
+    }
+
+    /// Clips of signs that are not taught, if there are any.
+    pub fn strangers(&self, signs: &[Sign], count: usize, rng: &mut Rng) -> Vec<ClipId> {
+        let untaught: Vec<usize> =
+            (0..signs.len()).filter(|&sign| self.support.iter().all(|clips| clips[0].0 != sign)).collect();
+        (0..count)
+            .filter_map(|_| rng.choice(&untaught).map(|&sign| (sign, rng.usize(..signs[sign].clips.len()))))
+            .collect()
+    }
+}
+
 /// Draws episodes, which depend only on the clips and the task. Each example and query of a sign
 /// is by another signer. Where too few signs have enough signers for that, they are just other
 /// clips. There are fewer ways than asked for if too few signs have enough clips.
@@ -99,8 +115,14 @@ pub struct Described {
 }
 
 impl Described {
-    pub fn new(mut matcher: Box<dyn Matcher>, signs: &[Sign]) -> Result<Self> {
-        let describe = |sign: &Sign| sign.clips.iter().map(|clip| matcher.describe(&clip.take)).collect();
+    pub fn new(matcher: Box<dyn Matcher>, signs: &[Sign]) -> Result<Self> {
+        Self::with(matcher, signs, false)
+    }
+
+    /// Only the spotter needs `openings`.
+    pub fn with(mut matcher: Box<dyn Matcher>, signs: &[Sign], openings: bool) -> Result<Self> {
+        let describe =
+            |sign: &Sign| sign.clips.iter().map(|clip| matcher.describe(&clip.take, openings)).collect();
         Ok(Self { examples: signs.iter().map(describe).collect::<Result<_>>()?, matcher })
     }
 
@@ -129,7 +151,7 @@ impl Described {
         classifier: Classifier,
         transductive: bool,
     ) -> Result<Vec<usize>> {
-        let sign = |taught: usize| episode.support[taught][0].0;
+        let sign = |taught: usize| episode.sign(taught);
         let Some((smooth, readout)) = classifier.propagation().filter(|_| transductive) else {
             self.teach(episode)?;
             let answer = |&query| {

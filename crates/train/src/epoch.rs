@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::augment;
+use crate::augment::{self, Loan};
 use crate::dataset::Sign;
 use crate::recipe::{Loss, Recipe};
 
@@ -14,18 +14,18 @@ pub struct Sample {
     /// Real signs come first, then invented ones.
     pub class: usize,
     clip: ClipId,
-    /// For an invented sign, the clip that lends its hand shapes.
-    shapes: Option<ClipId>,
+    /// Another clip, and what it lends.
+    loan: Option<(Loan, ClipId)>,
 }
 
 impl Sample {
     fn real(clip: ClipId) -> Self {
-        Self { class: clip.0, clip, shapes: None }
+        Self { class: clip.0, clip, loan: None }
     }
 
     pub fn input(&self, recipe: &Recipe, signs: &[Sign], rng: &mut Rng) -> Vec<f32> {
         let take = |(sign, clip): ClipId| &signs[sign].clips[clip].take;
-        augment::input(recipe, take(self.clip), self.shapes.map(take), rng)
+        augment::input(recipe, take(self.clip), self.loan.map(|(loan, clip)| (loan, take(clip))), rng)
     }
 }
 
@@ -40,7 +40,7 @@ pub fn real_samples(signs: &[Sign]) -> Vec<Sample> {
 
 /// Invented signs, on a small corpus no more than it has pairs for.
 fn invented_count(recipe: &Recipe, signs: &[Sign]) -> usize {
-    recipe.data.invented_signs.min(signs.len().pow(2) / 8)
+    (recipe.data.invented_signs + recipe.data.compound_signs).min(signs.len().pow(2) / 8)
 }
 
 /// Real and invented signs.
@@ -74,11 +74,21 @@ pub fn batches(recipe: &Recipe, signs: &[Sign], mut lasting: Rng, rng: &mut Rng)
     };
     let invented: Vec<(usize, usize)> = (0..invented_count(recipe, signs)).map(pair).collect();
     let mut samples = real_samples(signs);
+    for sample in &mut samples {
+        if rng.f32() < recipe.data.swapped_shapes {
+            sample.loan = Some((Loan::Shapes, any_clip(sample.class, rng)));
+        }
+    }
     let extra = if invented.is_empty() { 0.0 } else { samples.len() as f32 * recipe.data.invented_share };
     samples.extend((0..extra as usize).map(|_| {
         let index = rng.usize(..invented.len());
         let (path, shapes) = invented[index];
-        Sample { class: signs.len() + index, clip: any_clip(path, rng), shapes: Some(any_clip(shapes, rng)) }
+        let loan = if index < recipe.data.invented_signs { Loan::Shapes } else { Loan::Ending };
+        Sample {
+            class: signs.len() + index,
+            clip: any_clip(path, rng),
+            loan: Some((loan, any_clip(shapes, rng))),
+        }
     }));
     rng.shuffle(&mut samples);
     // A short last batch would have poor statistics, and the shuffle leaves out others next time.

@@ -76,12 +76,12 @@ pub fn usually_held_out(clips: &[Clip]) -> Result<Vec<Sign<'_>>> {
 impl Evaluation {
     pub fn run(self) -> Result<()> {
         let clips = dataset::load(&self.corpus)?;
-        let (signs, mut contenders) = self.prepare(&clips)?;
+        let (signs, mut contenders) = self.prepare(&clips, false)?;
         print!("{}", self.table(&signs, &mut contenders)?);
         Ok(())
     }
 
-    pub fn prepare<'a>(&self, clips: &'a [Clip]) -> Result<(Vec<Sign<'a>>, Vec<Contender>)> {
+    pub fn prepare<'a>(&self, clips: &'a [Clip], openings: bool) -> Result<(Vec<Sign<'a>>, Vec<Contender>)> {
         let read = |path: &PathBuf| {
             let file = if path.is_dir() { path.join(ENCODER_FILE) } else { path.clone() };
             (path != Path::new(WARPING)).then(|| Exported::read(&file)).transpose()
@@ -109,7 +109,7 @@ impl Evaluation {
                 .as_ref()
                 .map_or_else(warping_matcher, |exported| encoder_matcher(&exported.model))?;
             let name = path.file_stem().unwrap_or_default().to_string_lossy().into();
-            Ok(Contender { name, exported, described: Described::new(matcher, &signs)? })
+            Ok(Contender { name, exported, described: Described::with(matcher, &signs, openings)? })
         };
         let contenders = self.encoders.iter().zip(encoders).map(contender).collect::<Result<_>>()?;
         Ok((signs, contenders))

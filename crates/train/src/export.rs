@@ -11,6 +11,7 @@ use fewsign_graphs::{Attribute, Calibration, Graph, Op};
 use fewsign_infer::{EncoderInfo, Model, encoder_matcher};
 use nalgebra::DMatrix;
 
+use crate::background::{self, Direction};
 use crate::dataset::{Sign, Split};
 use crate::episodes::{self, Described, Task};
 use crate::network::encode;
@@ -59,11 +60,17 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
         whiten::fit(joined, &samples.iter().map(|sample| sample.class).collect::<Vec<_>>(), strength)
     });
 
-    let mut graph = join(recipe, &members, whitening);
-    let mut info = EncoderInfo { layout: recipe.features, rejection: Rejection { weights: [0.0; 3] } };
-    graph.metadata = info.to_metadata();
     inputs.truncate(RANGE_CLIPS);
-    let ranges = Calibration::measure(&graph, inputs)?;
+    let mut info = EncoderInfo { layout: recipe.features, rejection: Rejection::default() };
+    let build = |background: [Vec<Direction>; 2]| {
+        let mut graph = join(recipe, &members, whitening.clone(), background);
+        graph.metadata = info.to_metadata();
+        Calibration::measure(&graph, inputs.clone()).map(|ranges| (graph, ranges))
+    };
+    // The background is made of embeddings, so a draft with none comes first.
+    let (draft, ranges) = build([(); 2].map(|()| vec![Direction::zeros()]))?;
+    let draft = Model::load(&fewsign_graphs::to_int8(&draft, &ranges))?;
+    let (mut graph, ranges) = build(background::directions(&draft, &split.train, &mut rng)?)?;
     let describe = |onnx: Vec<u8>| Described::new(encoder_matcher(&Model::load(&onnx)?)?, &split.held_out);
     let (mut float, mut int8) =
         (describe(fewsign_graphs::to_float(&graph))?, describe(fewsign_graphs::to_int8(&graph, &ranges))?);
@@ -82,8 +89,13 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     Ok(fewsign_graphs::to_int8(&graph, &ranges))
 }
 
-/// The members side by side. The outputs are the embedding and the first member's last attention.
-fn join(recipe: &Recipe, members: &[Checkpoint], whitening: Option<(Vec<f32>, Vec<f32>)>) -> Graph {
+/// The members side by side, with the outputs of [`fewsign_infer::EncoderOutput`].
+fn join(
+    recipe: &Recipe,
+    members: &[Checkpoint],
+    whitening: Option<(Vec<f32>, Vec<f32>)>,
+    background: [Vec<Direction>; 2],
+) -> Graph {
     let mut graph = Graph::default();
     let input = graph.add(Op::Floats, &[], &[&[1], &recipe.features.shape()[..]].concat());
     let write = |(member, checkpoint): (usize, &Checkpoint)| {
@@ -96,7 +108,13 @@ fn join(recipe: &Recipe, members: &[Checkpoint], whitening: Option<(Vec<f32>, Ve
     if let Some((weights, bias)) = whitening {
         embedding = linear(&mut graph, embedding, weights, bias);
     }
-    graph.outputs = [embedding].into_iter().chain(attention[0]).collect();
+    let width = graph.shape(embedding)[3];
+    let [crowd, idle] = background.map(|directions| {
+        let weights =
+            directions.iter().flat_map(|direction| &direction.as_slice()[..width]).copied().collect();
+        linear(&mut graph, embedding, weights, vec![0.0; directions.len()])
+    });
+    graph.outputs = [embedding, crowd, idle].into_iter().chain(attention[0]).collect();
     graph
 }
 

@@ -2,12 +2,15 @@
 
 mod augment;
 mod backend;
+mod background;
 mod calibrate;
 mod dataset;
 mod episodes;
 mod epoch;
 mod evaluate;
 mod export;
+mod idle;
+mod live;
 mod loss;
 mod maintain;
 mod member;
@@ -39,6 +42,8 @@ enum Command {
     Export(train::Export),
     /// Measures encoders on few-shot episodes of signs that they have not seen.
     Evaluate(evaluate::Evaluation),
+    /// Measures how often `fewsign run` would be right, be wrong, and let an untaught sign through.
+    Live(live::Live),
     /// Measures encoders, and writes an HTML page with tables and plots.
     Report(report::Report),
     /// For maintainers: embeds the starter signs.
@@ -54,6 +59,7 @@ fn main() -> ExitCode {
         Command::Train(command) => command.run(),
         Command::Export(command) => command.run(),
         Command::Evaluate(command) => command.run(),
+        Command::Live(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Starter(command) => command.run(),
         Command::CalibrateDtw(command) => command.run(),

@@ -29,7 +29,8 @@ impl Starter {
         let (clips, encoder) = (dataset::load(&self.corpus)?, Exported::read(&self.encoder)?);
         let mut matcher = encoder_matcher(&encoder.model)?;
         let taught = |(id, sign): (usize, Sign)| {
-            let examples = sign.clips.iter().take(STARTER_EXAMPLES).map(|clip| matcher.describe(&clip.take));
+            let examples =
+                sign.clips.iter().take(STARTER_EXAMPLES).map(|clip| matcher.describe(&clip.take, true));
             Ok(
                 serde_json::json!({ "id": id, "gloss": sign.gloss, "examples": examples.collect::<Result<Vec<_>>>()? }),
             )

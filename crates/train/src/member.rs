@@ -4,7 +4,9 @@ use std::f64::consts::PI;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use burn::optim::{AdamWConfig, ModuleOptimizer, SgdConfig};
+use burn::module::ParamGroup;
+use burn::optim::decay::WeightDecayConfig;
+use burn::optim::{AdamWConfig, AdjustLrFn, ModuleOptimizer, MuonConfig, SgdConfig};
 use burn::tensor::{Bytes, Device, Tensor};
 use fastrand::Rng;
 use fewsign_infer::{Encoder, Model};
@@ -14,8 +16,8 @@ use nalgebra::DMatrix;
 use crate::dataset::{Sign, Split};
 use crate::epoch::{self, Sample};
 use crate::network::tensors::Tensors;
-use crate::network::weights::{Saved, Weights, matrix, values};
-use crate::network::{Blocks, encode};
+use crate::network::weights::{Saved, Weights, id, matrix, values};
+use crate::network::{Blocks, encode, linear_layers};
 use crate::recipe::{Optimiser, Recipe, Schedule};
 use crate::run::{Checkpoint, Epoch, Run};
 use crate::{augment, loss};
@@ -44,12 +46,7 @@ impl Member<'_> {
         let checkpoint =
             self.run.load(self.index)?.unwrap_or(Checkpoint { weights: start, ..Checkpoint::default() });
         let Checkpoint { weights, optimiser: state, mut history } = checkpoint;
-        let mut optimiser = match training.optimiser {
-            Optimiser::Adamw => {
-                AdamWConfig::new().with_weight_decay(training.weight_decay).with_epsilon(1e-8).init()
-            }
-            Optimiser::Sgd => SgdConfig::new().init(),
-        };
+        let mut optimiser = self.optimiser();
         if !history.is_empty() {
             optimiser = optimiser.from_bytes(Bytes::from_bytes_vec(state))?;
             log::info!("member {} resumes after epoch {}", self.index, history.len());
@@ -77,6 +74,25 @@ impl Member<'_> {
             progress.inc(1);
         }
         Ok(())
+    }
+
+    fn optimiser(&self) -> ModuleOptimizer {
+        let Recipe { training, network, .. } = &self.run.recipe;
+        let adamw = AdamWConfig::new().with_weight_decay(training.weight_decay).with_epsilon(1e-8).init();
+        match training.optimiser {
+            Optimiser::Adamw => adamw,
+            Optimiser::Muon => {
+                let muon = MuonConfig::new()
+                    .with_weight_decay(Some(WeightDecayConfig::new(training.weight_decay)))
+                    .with_adjust_lr_fn(AdjustLrFn::MatchRmsAdamW);
+                adamw.with_group(
+                    ParamGroup::from_ids(linear_layers(network).map(|name| id(&name)).collect()),
+                    muon.build(),
+                    None,
+                )
+            }
+            Optimiser::Sgd => SgdConfig::new().init(),
+        }
     }
 
     /// Randomness that depends only on the seed, the member and `purpose`.

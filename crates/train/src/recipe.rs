@@ -40,6 +40,10 @@ pub struct Data {
     pub train_signs: Option<usize>,
     /// Extra signs, each with one sign's hand shapes on another's path.
     pub invented_signs: usize,
+    /// Extra signs, each the start of one sign and the end of another.
+    pub compound_signs: usize,
+    /// The chance that a clip has the hand shapes of another clip of its sign.
+    pub swapped_shapes: f32,
     /// Invented clips in an epoch, for each real one.
     pub invented_share: f32,
 }
@@ -124,6 +128,8 @@ fn default_distillation() -> f32 {
 #[serde(rename_all = "kebab-case")]
 pub enum Optimiser {
     Adamw,
+    /// For the linear layers, with AdamW for the rest.
+    Muon,
     Sgd,
 }
 

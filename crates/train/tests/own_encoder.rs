@@ -67,6 +67,8 @@ fn videos_become_an_encoder_that_runs_on_the_device() {
             && table.contains("| run | blend | 100.0"),
         "{table}"
     );
+    let table = stdout(&train(&desk, "live other dtw --tasks 2x2 --episodes 3"));
+    assert!(table.contains("| dtw | 2-way 2-shot | 100.0 ± 0.0 | 0.0 ± 0.0 |"), "{table}");
     desk.refuses("fewsign-train evaluate own run", "trained on 6 of these signs (sign");
 }
 
@@ -84,7 +86,7 @@ fn each_papers_recipe_trains_from_pose_files_and_runs_on_the_device() {
     }
     train(&desk, "report other a c dtw --tasks 3x1 -o report.html");
     let page = String::from_utf8(desk.read("report.html")).unwrap();
-    assert_eq!([page.matches("<svg").count(), page.matches("class=heat").count()], [3 + 2 * 3, 3 + 2]);
+    assert_eq!([page.matches("<svg").count(), page.matches("class=heat").count()], [3 * 2 + 2 * 3, 3 + 2]);
     assert!(!page.contains("src=") && !page.contains("href=") && !page.contains("NaN"));
 }
 

@@ -12,15 +12,24 @@ use fewsign_core::{Layout, Take};
 
 use crate::recipe::{Augment, Recipe};
 
-/// One input. With `shapes`, it has that sign's hand shapes on the path of `take`.
-pub fn input(recipe: &Recipe, take: &Take, shapes: Option<&Take>, rng: &mut Rng) -> Vec<f32> {
+/// What one clip takes from another.
+#[derive(Clone, Copy)]
+pub enum Loan {
+    /// Its hand shapes.
+    Shapes,
+    /// Its second half.
+    Ending,
+}
+
+/// One input.
+pub fn input(recipe: &Recipe, take: &Take, loan: Option<(Loan, &Take)>, rng: &mut Rng) -> Vec<f32> {
     match recipe.augment {
         Augment::None {} => {
             let mut views = views(recipe.features, take);
             views.swap_remove(rng.usize(..views.len()))
         }
         Augment::Hands(how) => {
-            features(&hands::vary(&how, take, shapes, rng)).as_flattened().as_flattened().into()
+            features(&hands::vary(&how, take, loan, rng)).as_flattened().as_flattened().into()
         }
         Augment::Spoter {} => spoter::vary(Skeletons::stretched(take), rng).spoter().as_flattened().into(),
     }
@@ -37,6 +46,6 @@ pub fn views(layout: Layout, take: &Take) -> Vec<Vec<f32>> {
 }
 
 /// Evenly spread from `-limit` to `limit`.
-fn within(rng: &mut Rng, limit: f32) -> f32 {
+pub fn within(rng: &mut Rng, limit: f32) -> f32 {
     (rng.f32() * 2.0 - 1.0) * limit
 }

@@ -69,6 +69,14 @@ pub fn encode<B: Blocks>(blocks: &mut B, network: &Network, input: B::Value) -> 
     Encoded { steps: x, embedding }
 }
 
+/// The name of every linear layer that [`encode`] may ask for.
+pub fn linear_layers(network: &Network) -> impl Iterator<Item = String> {
+    let hands = (0..network.hand_layers.len()).map(|layer| format!("hand{layer}"));
+    let parts = ["query", "key", "value", "attended", "widen", "narrow"];
+    let blocks = (0..network.blocks).flat_map(move |block| parts.map(|part| format!("block{block}.{part}")));
+    hands.chain(blocks).chain(["input", "output"].map(String::from))
+}
+
 /// One block: convolution, attention and a feed-forward layer, each on a residual branch.
 fn mix<B: Blocks>(blocks: &mut B, network: &Network, name: &str, mut x: B::Value) -> B::Value {
     let Network { width, heads, convolution, feed_forward, norm, .. } = *network;

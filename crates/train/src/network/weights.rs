@@ -36,6 +36,10 @@ fn hash(name: &str) -> u64 {
     name.bytes().fold(0, |hash, byte| Rng::with_seed(hash ^ u64::from(byte)).u64(..))
 }
 
+pub fn id(name: &str) -> ParamId {
+    ParamId::from(hash(name))
+}
+
 pub fn matrix(values: Vec<f32>, shape: [usize; 2], device: &Device) -> Tensor<2> {
     Tensor::from_data(TensorData::new(values, shape), device)
 }
@@ -60,7 +64,7 @@ impl Weights {
             let tensor = matrix(values, shape, &self.device);
             let tensor = if self.device.is_autodiff() { tensor.require_grad() } else { tensor };
             self.places.insert(name.into(), self.matrices.params.len());
-            self.matrices.params.push(Param::initialized(ParamId::from(hash(name)), tensor));
+            self.matrices.params.push(Param::initialized(id(name), tensor));
         }
         self.matrices.params[self.places[name]].val()
     }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use fewsign_core::classifier::Classifier;
-use fewsign_infer::Encoder;
+use fewsign_infer::{Encoder, EncoderOutput};
 use html_escape::encode_text;
 
 use crate::dataset::{self, Sign};
@@ -16,7 +16,7 @@ use crate::episodes::{ClipId, Described, Episode, Task};
 use crate::evaluate::{Contender, Evaluation, breakdown};
 use crate::provenance::Exported;
 use crate::run::Epoch;
-use crate::{augment, run};
+use crate::{augment, calibrate, run};
 
 /// The pictures show this many signs, those with the most clips.
 const SHOWN_SIGNS: usize = 16;
@@ -35,7 +35,7 @@ pub struct Report {
 impl Report {
     pub fn run(self) -> Result<()> {
         let clips = dataset::load(&self.evaluation.corpus)?;
-        let (signs, mut contenders) = self.evaluation.prepare(&clips)?;
+        let (signs, mut contenders) = self.evaluation.prepare(&clips, false)?;
         let table = self.evaluation.table(&signs, &mut contenders)?;
         print!("{table}");
         let mut page = String::from(include_str!("head.html"));
@@ -69,6 +69,9 @@ impl Report {
         )?;
         *page += &breakdown(signs, &episodes, described, classifier)?.to_html();
 
+        *page += "<h3>Reliability</h3><p>How often a match is right, against its score, where half of the signs shown are taught. Each point is a tenth of the range.</p>";
+        *page += &plots::reliability(&reliability(signs, tasks, described)?)?;
+
         // The signs are in order of how many clips they have.
         let shown = &signs[..signs.len().min(SHOWN_SIGNS)];
         let episodes = self.evaluation.draw(shown, Task { ways: shown.len(), ..task });
@@ -95,6 +98,27 @@ impl Report {
             encode_text(&exported.provenance.recipe)
         )?)
     }
+}
+
+/// The mean score and the share that is right, in each tenth of the range of scores.
+fn reliability(signs: &[Sign], tasks: &[Task], described: &mut Described) -> Result<Vec<(f32, f32)>> {
+    let (rejection, mut bins) = (described.matcher.rejection(), [[0.0; 3]; 10]);
+    for &task in tasks {
+        for trial in calibrate::trials(described, signs, task)? {
+            let chance = rejection.chance(&trial.found);
+            let [weight, chances, right] = &mut bins[((chance * 10.0) as usize).min(9)];
+            *weight += trial.weight;
+            *chances += trial.weight * chance;
+            *right += if trial.right { trial.weight } else { 0.0 };
+        }
+    }
+    let points = bins
+        .iter()
+        .filter(|bin| bin[0] > 0.0)
+        .map(|[weight, chances, right]| (chances / weight, right / weight));
+    Ok(points
+        .inspect(|(score, right)| log::debug!("at a score of {score:.3}, {right:.3} are right"))
+        .collect())
 }
 
 fn confusion(
@@ -157,7 +181,7 @@ fn attention(signs: &[Sign], exported: &Exported) -> Result<String> {
         let mut shares = vec![0.0; steps];
         for view in sign.clips.iter().flat_map(|clip| augment::views(layout, &clip.take)) {
             let outputs = encoder.run(&view)?;
-            let weights = outputs.get(1)?;
+            let weights = outputs.get(EncoderOutput::Attention as usize)?;
             // With a class token there is one more row and column, and only its row is read.
             let side = (weights.len() / heads).isqrt();
             for row in weights.chunks_exact(side).step_by(if side > steps { side } else { 1 }) {

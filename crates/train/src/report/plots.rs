@@ -1,5 +1,7 @@
 //! Charts, as inline SVG.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -16,33 +18,48 @@ fn svg(size: (u32, u32), draw: impl FnOnce(&DrawingArea<SVGBackend, Shift>) -> R
 }
 
 /// With a little room at both ends.
-fn span(values: impl Iterator<Item = f32>) -> std::ops::Range<f32> {
+fn span(values: impl Iterator<Item = f32>) -> Range<f32> {
     let (low, high) =
         values.fold((f32::MAX, f32::MIN), |(low, high), value| (low.min(value), high.max(value)));
     let room = (high - low).max(1e-3) * 0.08;
     low - room..high + room
 }
 
-/// One value for each epoch.
-pub fn curve(label: &str, values: &[f32]) -> Result<String> {
+/// A line with a dot at each point, and a grey one to compare it with.
+fn line(
+    axes: [&str; 2],
+    ranges: [Range<f32>; 2],
+    points: &[(f32, f32)],
+    ideal: &[(f32, f32)],
+) -> Result<String> {
     svg((340, 240), |area| {
-        let mut chart = ChartBuilder::on(area);
+        let (mut chart, [x, y]) = (ChartBuilder::on(area), ranges);
         chart.margin(8).x_label_area_size(36).y_label_area_size(56);
-        let mut chart = chart.build_cartesian_2d(1..values.len().max(2), span(values.iter().copied()))?;
+        let mut chart = chart.build_cartesian_2d(x, y)?;
         chart
             .configure_mesh()
             .light_line_style(TRANSPARENT)
             .x_labels(6)
             .y_labels(6)
-            .x_desc("epoch")
-            .y_desc(label)
+            .x_desc(axes[0])
+            .y_desc(axes[1])
             .label_style(FONT)
             .draw()?;
-        chart.draw_series(
-            LineSeries::new((1..).zip(values.iter().copied()), BLUE.stroke_width(2)).point_size(2),
-        )?;
+        chart.draw_series(LineSeries::new(ideal.iter().copied(), BLACK.mix(0.4)))?;
+        chart.draw_series(LineSeries::new(points.iter().copied(), BLUE.stroke_width(2)).point_size(2))?;
         Ok(())
     })
+}
+
+/// One value for each epoch.
+pub fn curve(label: &str, values: &[f32]) -> Result<String> {
+    let points: Vec<(f32, f32)> = (1u16..).map(f32::from).zip(values.iter().copied()).collect();
+    line(["epoch", label], [1.0..values.len().max(2) as f32, span(values.iter().copied())], &points, &[])
+}
+
+/// The share that is right at each score.
+pub fn reliability(points: &[(f32, f32)]) -> Result<String> {
+    line(["score", "share right"], [0.0..1.0, 0.0..1.0], points, &[(0.0, 0.0), (1.0, 1.0)])
 }
 
 /// Groups of points, each with its name at its middle, so that colour is not the only cue.

@@ -1,0 +1,94 @@
+//! How one signer's hands are read: which of them, and where they rest.
+
+use crate::body::{IGNORED_BELOW, Shoulders, median_over};
+use crate::landmarks::{Frame, HAND_POINTS, Hand, KNUCKLE, MISSING, Point, Side};
+use crate::pause::Clock;
+
+/// A hand rests when its points are, on average, this near to the taught ones, ...
+const LEAST_TOLERANCE: f32 = 0.07;
+/// ... or this many times as far as they usually strayed while the rest was taught, ...
+const TREMOR_ALLOWANCE: f32 = 2.5;
+/// ... up to this, beyond which the hand was not resting at all.
+const MOST_TOLERANCE: f32 = 0.3;
+/// A hand that rests below this line is read as if it rested on it, so that small signs near a
+/// lap count as raised.
+const LOWEST_REST: f32 = 0.75;
+
+/// Where a hand lies when it is not signing, in the signer's coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rest {
+    /// Its points.
+    pub hand: Hand,
+    /// How far they may be from there, on average.
+    pub tolerance: f32,
+}
+
+impl Rest {
+    /// From frames of a signer at rest. `None` if the hand is mostly out of view, or moves about.
+    pub fn of(frames: &[Frame], side: Side) -> Option<Self> {
+        let seen = |frame: &Frame| Shoulders::of_frame(frame)?.hand(frame, side);
+        if frames.iter().filter_map(seen).count() * 2 <= frames.len() {
+            return None;
+        }
+        let mut hand = [MISSING; HAND_POINTS];
+        for (joint, point) in hand.iter_mut().enumerate() {
+            *point = median_over(frames, |frame| Some(seen(frame)?[joint]))?;
+        }
+        let strayed = median_over(frames, |frame| Some(Point::repeat(distance(&hand, &seen(frame)?))))?.x;
+        let tolerance = (strayed * TREMOR_ALLOWANCE).max(LEAST_TOLERANCE);
+        (tolerance <= MOST_TOLERANCE).then_some(Self { hand, tolerance })
+    }
+
+    fn lift(&self) -> f32 {
+        (self.hand[KNUCKLE].y - LOWEST_REST).max(0.0)
+    }
+}
+
+fn distance(a: &Hand, b: &Hand) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b).norm()).sum::<f32>() / HAND_POINTS as f32
+}
+
+/// The default reads both hands, which rest below the chest.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Posture {
+    /// The one hand that is read.
+    pub only: Option<Side>,
+    /// The left and the right hand's taught rest.
+    pub rests: [Option<Rest>; 2],
+}
+
+impl Posture {
+    /// No hand below this line is part of a sign.
+    pub fn reach(&self) -> f32 {
+        IGNORED_BELOW + self.rests.iter().flatten().map(Rest::lift).fold(0.0, f32::max)
+    }
+
+    /// Takes out of a frame each hand that is not read or is at rest, with its wrist.
+    pub(crate) fn apply(&self, frame: &mut Frame) {
+        let Some(shoulders) = Shoulders::of_frame(frame) else { return };
+        for side in Side::BOTH {
+            let seen = self.rests[side as usize].zip(shoulders.hand(frame, side));
+            if self.only == Some(side.other())
+                || seen.is_some_and(|(rest, hand)| distance(&rest.hand, &hand) < rest.tolerance)
+            {
+                frame.points[side.hand()].fill(MISSING);
+                frame.points[side.wrist()] = shoulders.to_image(Point::new(0.0, 2.0), frame.aspect);
+            } else if let Some((rest, hand)) = seen {
+                let lifted =
+                    hand.map(|point| shoulders.to_image(point - Point::y() * rest.lift(), frame.aspect));
+                frame.points[side.hand()].copy_from_slice(&lifted);
+            }
+        }
+    }
+
+    /// A clip's frames as the spotter would keep them: read in this posture, with long pauses cut
+    /// short. A [`crate::Take`] is made of these.
+    pub fn read(&self, frames: &[Frame]) -> impl Iterator<Item = Frame> {
+        let mut clock = Clock::default();
+        frames.iter().cloned().filter_map(move |mut frame| {
+            self.apply(&mut frame);
+            let tick = clock.push(&mut frame);
+            (!tick.is_skipped()).then_some(Frame { at: tick.at, ..frame })
+        })
+    }
+}

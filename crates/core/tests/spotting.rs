@@ -1,0 +1,217 @@
+//! Seeded property tests of the spotter, with dynamic time warping as its judge.
+
+mod common;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use common::frame;
+use fastrand::Rng;
+use fewsign_core::landmarks::MISSING;
+use fewsign_core::presence::{Change, Presence};
+use fewsign_core::spotter::*;
+use fewsign_core::trace::{REJECTION, Trace};
+use fewsign_core::vocabulary::*;
+use fewsign_core::*;
+
+/// Past 2³² milliseconds.
+const LATE: f64 = 5e6;
+
+/// Three signs of a second each, and how often it has been asked.
+struct Taught(Box<Vocabulary<Trace>>, usize);
+
+fn describe(take: &Take) -> Description<Trace> {
+    Description {
+        manner: Manner::of(take),
+        whole: Trace::new(take),
+        opening: Some(Trace::new(&take.opening())),
+    }
+}
+
+impl Judge for Taught {
+    type Error = Infallible;
+
+    fn fit(&mut self, take: &Take) -> Result<Option<Fit>, Infallible> {
+        self.1 += 1;
+        Ok(self.0.fit(&describe(take), Policy::default()))
+    }
+
+    fn usual_length(&self) -> Duration {
+        self.0.usual_length()
+    }
+}
+
+/// A hand of the sign's own shape, on the sign's own path, at a share of the way.
+fn signing(sign: u64, share: f64, seconds: f64) -> Frame {
+    let angle = (share * 4.0) as f32 + sign as f32 * 2.0;
+    let mut frame = frame(seconds, Some(0.1 + 0.4 * angle.sin()), sign);
+    if sign >= 3 {
+        // Untaught signs are two-handed.
+        let other = common::frame(seconds, Some(-0.3), 9).points;
+        frame.points[Side::Left.hand()].copy_from_slice(&other[Side::Right.hand()]);
+    }
+    frame.points[Side::Right.hand()].iter_mut().for_each(|point| point.x += 0.08 * angle.cos());
+    frame
+}
+
+/// A vocabulary needs a large stack while it is made.
+fn with_judge(test: impl FnOnce(&mut Taught) + Send + 'static) {
+    let run = move || {
+        let mut vocabulary = Box::new(Vocabulary::new(REJECTION));
+        for sign in 0..3 {
+            let frames: Vec<Frame> =
+                (0..=30).map(|i| f64::from(i) / 30.0).map(|at| signing(sign, at, at)).collect();
+            vocabulary.add_sign(&[describe(&Take::new(&frames).unwrap())]).unwrap();
+        }
+        test(&mut Taught(vocabulary, 0));
+    };
+    std::thread::Builder::new().stack_size(1 << 28).spawn(run).unwrap().join().unwrap();
+}
+
+/// Plays parts, each with its length, at a rate from 8 to 60 with jitter. Returns each decision and its time.
+fn play(
+    judge: &mut Taught,
+    rng: &mut Rng,
+    parts: &[(f64, &dyn Fn(f64, f64) -> Frame)],
+) -> Vec<(Spotted, f64)> {
+    let (mut spotter, mut found) = (Box::<Spotter>::default(), Vec::new());
+    let (mut now, mut start, period) = (LATE, LATE, 1.0 / f64::from(rng.u8(8..=60)));
+    for (length, part) in parts {
+        while now < start + length {
+            let Ok(()) =
+                spotter.push(&part((now - start) / length, now), judge, |one| found.push((one, now - LATE)));
+            now += period * (0.7 + 0.6 * rng.f64());
+        }
+        start += length;
+    }
+    assert!(!spotter.is_busy());
+    found
+}
+
+fn down(_: f64, at: f64) -> Frame {
+    frame(at, Some(1.3), 0)
+}
+
+fn signs(found: &[(Spotted, f64)]) -> Vec<Option<u64>> {
+    found.iter().map(|(spotted, _)| spotted.fit.map(|fit| fit.sign as u64)).collect()
+}
+
+#[test]
+fn a_lone_sign_is_reported_once_and_soon_at_any_rate_with_a_dropout() {
+    with_judge(|judge| {
+        for seed in 0..80 {
+            let rng = &mut Rng::with_seed(seed);
+            let (sign, length) = (rng.u64(..4), 0.8 + rng.f64() * 0.7);
+            let blurred = |share: f64, at| {
+                if (0.4..0.5).contains(&share) { frame(at, None, 0) } else { signing(sign, share, at) }
+            };
+            let found =
+                play(judge, rng, &[(length, &blurred), (0.8, &down), (length, &blurred), (0.8, &down)]);
+            assert_eq!(signs(&found), [(sign < 3).then_some(sign); 2], "seed {seed}");
+            assert!(found[0].1 < length + WAIT_WHEN_LOST.as_secs_f64() + 0.17, "seed {seed}");
+        }
+    });
+}
+
+#[test]
+fn a_phrase_is_reported_in_order_with_spans_that_do_not_overlap() {
+    with_judge(|judge| {
+        for seed in 0..60 {
+            let rng = &mut Rng::with_seed(seed);
+            let phrase: Vec<u64> =
+                std::iter::successors(Some(0), |last| Some((last + rng.u64(1..3)) % 3)).take(14).collect();
+            let fluent =
+                |share: f64, at| signing(phrase[(share * 14.0) as usize], (share * 14.0).fract(), at);
+            let length = 14.0 * (0.85 + rng.f64() * 0.4);
+            let found = play(judge, rng, &[(length, &fluent), (0.8, &down)]);
+            assert_eq!(signs(&found), phrase.iter().copied().map(Some).collect::<Vec<_>>(), "seed {seed}");
+            assert!(found.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start));
+            assert!(
+                found.iter().all(|(spotted, at)| at + LATE - spotted.end.as_secs_f64() < 1.5),
+                "seed {seed}"
+            );
+        }
+    });
+}
+
+#[test]
+fn a_pause_neither_splits_nor_doubles_a_sign() {
+    with_judge(|judge| {
+        for seed in 0..80 {
+            let rng = &mut Rng::with_seed(seed);
+            let (sign, stop, pause) = (rng.u64(..3), 0.2 + rng.f64() * 0.8, 0.3 + rng.f64() * 1.9);
+            let part =
+                |from: f64, to: f64| move |share: f64, at| signing(sign, from + share * (to - from), at);
+            let parts: [(f64, &dyn Fn(f64, f64) -> Frame); 4] = [
+                (stop, &part(0.0, stop)),
+                (pause, &part(stop, stop)),
+                (1.0 - stop, &part(stop, 1.0)),
+                (0.8, &down),
+            ];
+            assert_eq!(
+                signs(&play(judge, rng, &parts)).into_iter().flatten().collect::<Vec<_>>(),
+                [sign],
+                "seed {seed}"
+            );
+        }
+    });
+}
+
+#[test]
+fn a_frame_costs_no_more_however_long_the_hands_are_up() {
+    with_judge(|judge| {
+        let (mut spotter, mut found) = (Box::<Spotter>::default(), Vec::new());
+        for at in (0..30 * 120).map(|i| f64::from(i) / 30.0) {
+            judge.1 = 0;
+            let Ok(()) = spotter.push(&signing(7, at, at), judge, |one| found.push(one));
+            assert!(judge.1 <= 7);
+        }
+        let Ok(()) = spotter.finish(judge, |one| found.push(one));
+        assert!(matches!(found[..], [Spotted { fit: None, start: Duration::ZERO, .. }]), "{found:?}");
+    });
+}
+
+#[test]
+fn a_flicker_or_resting_hands_give_nothing() {
+    with_judge(|judge| {
+        let rng = &mut Rng::with_seed(0);
+        assert!(play(judge, rng, &[(0.15, &|share, at| signing(0, share, at)), (0.8, &down)]).is_empty());
+        assert!(play(judge, rng, &[(30.0, &|_, at| frame(at, Some(0.9), 0))]).is_empty());
+    });
+}
+
+#[test]
+fn any_frames_at_any_times_are_survived() {
+    with_judge(|judge| {
+        for seed in 0..40 {
+            let (mut rng, mut spotter, mut presence) =
+                (Rng::with_seed(seed), Box::<Spotter>::default(), Presence::default());
+            let (mut at, mut share, mut present, mut last_end) = (0.0, 0.0, false, Duration::ZERO);
+            let [spoilt, gone, still] = [(); 3].map(|()| rng.f32().powi(3));
+            for _ in 0..1500 {
+                at +=
+                    [0.0, 0.001, 0.03, 0.03, 0.07, 0.3, 12.0 * f64::from(rng.u8(..20) == 0)][rng.usize(..7)];
+                share += if rng.f32() < still * 4.0 { 0.0 } else { 0.05 };
+                let mut frame = signing(share as u64 % 4, share % 1.0, at);
+                if rng.f32() < gone {
+                    frame.points[33..].fill(MISSING);
+                }
+                if rng.f32() < spoilt {
+                    frame.points[[11, 12, 63, 58][rng.usize(..4)]].x =
+                        [f32::NAN, f32::INFINITY, -3e38, 7.0][rng.usize(..4)];
+                }
+                let Ok(()) = spotter.push(&frame, judge, |one| {
+                    assert!(
+                        last_end <= one.start && one.start <= one.end && one.end <= frame.at,
+                        "seed {seed}: {one:?}"
+                    );
+                    last_end = one.end;
+                });
+                if let Some(change) = presence.push(&frame) {
+                    assert_eq!(present, change != Change::Arrived);
+                    present = change != Change::Left;
+                }
+            }
+        }
+    });
+}

@@ -1,0 +1,48 @@
+//! The body that is being followed.
+
+use anyhow::Result;
+use fewsign_core::body::Shoulders;
+use fewsign_core::{Point, Side};
+
+use super::crop::Crop;
+use super::hands::{Hands, Look};
+use super::networks::Body;
+
+/// The body as it was last seen.
+pub struct Signer {
+    pub body: Body,
+    pub shoulders: Shoulders,
+    /// Whether it sat well in its crop. If not, the next look will be more exact.
+    pub settled: bool,
+}
+
+impl Signer {
+    pub fn find(look: &mut Look, crop: Crop) -> Result<Option<Self>> {
+        Ok(look.networks.body(look.image, crop)?.and_then(|body| {
+            let shoulders =
+                Shoulders::new(body.points[Side::Left.shoulder()], body.points[Side::Right.shoulder()])?;
+            Some(Self { settled: crop.resembles(&body.crop), body, shoulders })
+        }))
+    }
+
+    pub fn face(&self) -> Point {
+        self.body.points[0]
+    }
+
+    /// Whether movement at this point of the picture may be a hand that is not being followed.
+    pub fn hand_may_rise(&self, hands: &Hands, point: Point) -> bool {
+        let place = self.shoulders.locate(point);
+        let near_idle_arm = |side: Side| {
+            let arm = [self.body.points[side.elbow()], self.body.knuckle(side)]
+                .map(|joint| self.shoulders.locate(joint));
+            // An arm that hangs out of view comes back in above where it hangs.
+            let near = |joint: &Point| (place - Point::new(joint.x, joint.y.min(1.2))).norm() < 0.55;
+            hands.get(side).is_none() && arm.iter().any(near)
+        };
+        let explained = Side::BOTH
+            .into_iter()
+            .filter_map(|side| hands.get(side))
+            .any(|hand| (point - hand.crop.centre).norm() < hand.crop.side() * 0.7);
+        !explained && Side::BOTH.into_iter().any(near_idle_arm)
+    }
+}
