@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use fewsign_core::classifier::Classifier;
 use fewsign_core::rejection::{DEFAULT_SLIP, SLIPS};
 use fewsign_core::vocabulary::Policy;
+use fewsign_graphs::pose::Network;
 use serde::Deserialize;
 
 use crate::board::Board;
@@ -18,6 +19,13 @@ const SYSTEM_FILE: &str = "/etc/fewsign/config.toml";
 pub enum MatcherKind {
     Encoder,
     Dtw,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HandNetwork {
+    Full,
+    Lite,
 }
 
 /// `docs/configuration.md` describes each key.
@@ -38,6 +46,7 @@ pub struct Config {
     pub pinned: bool,
     camera_size: Option<[u32; 2]>,
     tracking_rate: Option<f32>,
+    hand_network: Option<HandNetwork>,
     #[serde(skip)]
     pub board: Option<Board>,
 }
@@ -92,7 +101,9 @@ impl Config {
     pub fn models(&self) -> Result<Cache> {
         let named = std::env::var_os("FEWSIGN_MODELS").map(PathBuf::from).or(self.models.clone());
         let folder = named.or_else(|| Some(dirs::cache_dir()?.join("fewsign/models")));
+        let size = self.hand_network.or(self.board.as_ref().and_then(|board| board.hand_network));
         Ok(Cache {
+            hand: if size == Some(HandNetwork::Lite) { Network::HandLite } else { Network::Hand },
             folder: folder.context("there is no home folder for the pose networks: set FEWSIGN_MODELS")?,
         })
     }

@@ -59,7 +59,7 @@ enum Command {
     /// Fetches, verifies and converts the pose networks
     Models(commands::models::Models),
     /// Times each stage on this machine
-    Bench,
+    Bench(commands::bench::Bench),
 }
 
 fn main() -> ExitCode {
@@ -79,7 +79,7 @@ fn main() -> ExitCode {
         Command::Posture(command) => command.run(&config),
         Command::Signs(command) => command.run(&config),
         Command::Models(command) => command.run(&config),
-        Command::Bench => commands::bench::run(&config),
+        Command::Bench(command) => command.run(&config),
     });
     match result {
         Err(error) if !error.is::<Closed>() => {

@@ -73,7 +73,10 @@ fn a_file_and_stdin_give_the_same_events_at_the_right_times() {
         let [from, to, decided] =
             ["start_ms", "end_ms", "at_ms"].map(|time| event[time].as_f64().unwrap() as f32 / 1000.0);
         assert!(
-            from > start && to < end && to - from > (end - start) / 3.0 && (to..end + 0.2).contains(&decided),
+            from > *start
+                && to < *end
+                && to - from > (end - start) / 3.0
+                && (to..end + 0.2).contains(&decided),
             "{event}"
         );
     }

@@ -4,11 +4,12 @@ use std::fmt;
 use std::io::Cursor;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
 use fewsign_core::Take;
 use fewsign_core::limits::{MAX_CLIP_LENGTH, MAX_EXAMPLES, MAX_SIGNS};
-use fewsign_graphs::pose::Network;
-use fewsign_infer::InstructionSet;
+
+use fewsign_infer::{InstructionSet, Matcher, Model};
 use fewsign_puppet::{Film, Sign};
 use serde::Serialize;
 
@@ -19,7 +20,9 @@ use crate::link::stdout;
 use crate::tracker::Tracker;
 
 const FPS: usize = 30;
-const REPEATS: usize = 15;
+const LOADING: &str = "loading the networks";
+const SIGN_STAGES: [&str; 3] =
+    ["tracking step, over a whole sign", "embedding a two-handed sign", "matching, with a full support set"];
 
 #[derive(Serialize)]
 struct Timing<'a> {
@@ -51,45 +54,79 @@ impl fmt::Display for Summary {
     }
 }
 
-fn report(stage: &str, time: Duration) -> Result<()> {
-    stdout::print(&Timing { stage, ms: time.as_secs_f32() * 1000.0 })
+#[derive(Args)]
+pub struct Bench {
+    /// Time only the stages whose names start with this
+    #[arg(default_value = "", hide_default_value = true)]
+    stage: String,
+    /// Each stage runs this often, and the median time is printed
+    #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
+    repeats: u16,
 }
 
-/// Reports the median time of some work.
-fn time<T>(stage: &str, mut work: impl FnMut() -> Result<T>) -> Result<()> {
-    let once = |_| {
-        let started = Instant::now();
-        work().map(|_| started.elapsed())
-    };
-    let mut times: Vec<Duration> = (0..REPEATS).map(once).collect::<Result<_>>()?;
-    times.sort();
-    report(stage, times[REPEATS / 2])
-}
-
-pub fn run(config: &Config) -> Result<()> {
-    config.models()?.prepare(None)?;
-    let started = Instant::now();
-    let (models, (mut matcher, _)) = (config.models()?.load()?, crate::recogniser::matcher(config)?);
-    report("loading the networks", started.elapsed())?;
-    for (network, model) in Network::ALL.into_iter().zip(&models) {
-        let (mut session, grey) = (model.session()?, vec![0i8; model.input_shape().iter().product()]);
-        time(&format!("{} network", network.manifest().name), || session.run(&grey))?;
+impl Bench {
+    fn wants(&self, stage: &str) -> bool {
+        stage.starts_with(&self.stage)
     }
 
-    let mut y4m = Vec::new();
-    Film::new(&[Sign::Wide], 0).write(FPS, &mut y4m)?;
-    let (mut tracker, started) = (Tracker::new(&models, config)?, Instant::now());
-    let frames = Clip::track(&mut tracker, Video::of_y4m(Cursor::new(y4m))?, MAX_CLIP_LENGTH)?.frames;
-    let step = started.elapsed() / frames.len() as u32;
-    report("a tracking step, over a whole sign", step)?;
+    fn report(&self, stage: &str, time: Duration) -> Result<()> {
+        if self.wants(stage) {
+            stdout::print(&Timing { stage, ms: time.as_secs_f32() * 1000.0 })
+        } else {
+            Ok(())
+        }
+    }
 
-    let take = Take::new(&frames).context("the drawn signer was not tracked")?;
-    time("embedding a two-handed sign", || matcher.describe(&take, false))?;
-    let examples = vec![matcher.describe(&take, false)?; MAX_EXAMPLES / MAX_SIGNS];
-    (0..MAX_SIGNS).try_for_each(|_| matcher.add_sign(&examples))?;
-    time("matching, with a full support set", || {
-        matcher.classify(&examples[0], config.policy()?.classifier)
-    })?;
-    let (instructions, tracking_rate) = (InstructionSet::best().name(), config.tracking_rate());
-    stdout::print(&Summary { instructions, steps_per_second: step.as_secs_f32().recip(), tracking_rate })
+    fn time<T>(&self, stage: &str, mut work: impl FnMut() -> Result<T>) -> Result<()> {
+        let once = |_| {
+            let started = Instant::now();
+            work().map(|_| started.elapsed())
+        };
+        let mut times: Vec<Duration> =
+            (0..self.repeats).filter(|_| self.wants(stage)).map(once).collect::<Result<_>>()?;
+        times.sort();
+        self.report(stage, times.get(times.len() / 2).copied().unwrap_or_default())
+    }
+
+    pub fn run(self, config: &Config) -> Result<()> {
+        let cache = config.models()?;
+        let networks = cache.in_use().map(|network| format!("{} network", network.manifest().name));
+        let stages = || [LOADING].into_iter().chain(networks.iter().map(String::as_str)).chain(SIGN_STAGES);
+        ensure!(
+            stages().any(|stage| self.wants(stage)),
+            "no stage starts with {:?}: choose among {}",
+            self.stage,
+            stages().collect::<Vec<_>>().join("; ")
+        );
+        cache.prepare(None)?;
+        let started = Instant::now();
+        let (models, (matcher, _)) = (cache.load()?, crate::recogniser::matcher(config)?);
+        self.report(LOADING, started.elapsed())?;
+        for (stage, model) in networks.iter().zip(&models) {
+            let (mut session, grey) = (model.session()?, vec![0i8; model.input_shape().iter().product()]);
+            self.time(stage, || session.run(&grey))?;
+        }
+        if SIGN_STAGES.iter().any(|stage| self.wants(stage)) {
+            self.sign(config, &models, matcher)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn sign(&self, config: &Config, models: &[Model], mut matcher: Box<dyn Matcher>) -> Result<()> {
+        let ([tracking, embedding, matching], mut y4m) = (SIGN_STAGES, Vec::new());
+        Film::new(&[Sign::Wide], 0).write(FPS, &mut y4m)?;
+        let (mut tracker, started) = (Tracker::new(models, config)?, Instant::now());
+        let frames = Clip::track(&mut tracker, Video::of_y4m(Cursor::new(y4m))?, MAX_CLIP_LENGTH)?.frames;
+        let step = started.elapsed() / frames.len() as u32;
+        self.report(tracking, step)?;
+
+        let take = Take::new(&frames).context("the drawn signer was not tracked")?;
+        self.time(embedding, || matcher.describe(&take, false))?;
+        let examples = vec![matcher.describe(&take, false)?; MAX_EXAMPLES / MAX_SIGNS];
+        (0..MAX_SIGNS).try_for_each(|_| matcher.add_sign(&examples))?;
+        self.time(matching, || matcher.classify(&examples[0], config.policy()?.classifier))?;
+        let (instructions, tracking_rate) = (InstructionSet::best().name(), config.tracking_rate());
+        stdout::print(&Summary { instructions, steps_per_second: step.as_secs_f32().recip(), tracking_rate })
+    }
 }

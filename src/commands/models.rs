@@ -34,7 +34,7 @@ struct Ready {
 
 impl fmt::Display for Ready {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:7} {}", self.network, self.file)
+        write!(f, "{:9} {}", self.network, self.file)
     }
 }
 

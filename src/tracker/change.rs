@@ -2,6 +2,7 @@
 
 use fewsign_core::Point;
 
+use super::crop::Crop;
 use crate::capture::image::Image;
 
 const COLUMNS: usize = 64;
@@ -34,19 +35,58 @@ impl Thumbnail {
         Self { cells, cell_size: Point::new(width as f32 / COLUMNS as f32, height as f32 / ROWS as f32) }
     }
 
+    /// Whether something as thick as a hand has moved since `earlier`, at a point that `watched`
+    /// accepts. A body that sways changes only thin edges.
+    pub fn bulk_moved(&self, earlier: &Self, watched: impl Fn(Point) -> bool) -> bool {
+        let square = |cell: usize| {
+            cell % COLUMNS + 1 < COLUMNS
+                && [0, 1, COLUMNS, COLUMNS + 1].iter().all(|next| self.changed(earlier, cell + next))
+        };
+        (0..self.cells.len() - COLUMNS)
+            .any(|cell| square(cell) && watched(self.centre(cell) + self.cell_size / 2.0))
+    }
+
+    fn changed(&self, earlier: &Self, cell: usize) -> bool {
+        self.cells[cell].abs_diff(earlier.cells[cell]) > LEAST_STEP
+    }
+
+    fn centre(&self, cell: usize) -> Point {
+        Point::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32)
+            .add_scalar(0.5)
+            .component_mul(&self.cell_size)
+    }
+
     /// The middle of what has moved since `earlier`, among the points that `watched` accepts.
     pub fn movement(&self, earlier: &Self, watched: impl Fn(Point) -> bool) -> Option<Point> {
-        let changed =
-            (0..self.cells.len()).filter(|&cell| self.cells[cell].abs_diff(earlier.cells[cell]) > LEAST_STEP);
-        let centre = |cell: usize| {
-            Point::new((cell % COLUMNS) as f32, (cell / COLUMNS) as f32)
-                .add_scalar(0.5)
-                .component_mul(&self.cell_size)
-        };
+        let changed = (0..self.cells.len()).filter(|&cell| self.changed(earlier, cell));
         let (sum, count) = changed
-            .map(centre)
+            .map(|cell| self.centre(cell))
             .filter(|&point| watched(point))
             .fold((Point::zeros(), 0), |(sum, count), point| (sum + point, count + 1));
         (count >= LEAST_CELLS).then(|| sum / count as f32)
+    }
+}
+
+/// Samples along each side of a [`Patch`].
+const PATCH_SIDE: usize = 20;
+/// A patch has changed when more than this many of its samples have moved by this much.
+const PATCH_CHANGE: (usize, u8) = (12, 24);
+
+/// The brightness of a grid of points over a hand's crop.
+#[derive(Clone, Copy)]
+pub struct Patch([u8; PATCH_SIDE * PATCH_SIDE]);
+
+impl Patch {
+    pub fn of(image: &Image, crop: Crop) -> Self {
+        let last = image.size().add_scalar(-1.0);
+        Self(std::array::from_fn(|i| {
+            let cell = Point::new((i % PATCH_SIDE) as f32, (i / PATCH_SIDE) as f32).add_scalar(0.5);
+            let point = crop.to_picture(cell / PATCH_SIDE as f32);
+            image.luma(point.x.min(last.x) as usize, point.y.min(last.y) as usize)
+        }))
+    }
+
+    pub fn resembles(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).filter(|(a, b)| a.abs_diff(*b) > PATCH_CHANGE.1).count() <= PATCH_CHANGE.0
     }
 }

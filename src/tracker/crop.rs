@@ -104,7 +104,7 @@ impl Row {
         let geometry = image.geometry();
         // Just short of the last pixel, so that the next one along always exists.
         let last = [geometry.width, geometry.height].map(|side| ((side as i32 - 1) << FRACTION_BITS) - 1);
-        let position = |i: usize| [0, 1].map(|axis| start[axis] + step[axis] * i as i32);
+        let position = |i: usize| [start[0] + step[0] * i as i32, start[1] + step[1] * i as i32];
         let inside = |i: usize| (0..2).all(|axis| (0..=last[axis]).contains(&position(i)[axis]));
         let mut fetch = |i: usize, position: [i32; 2]| {
             let [x, y] = position.map(|at| (at >> FRACTION_BITS) as usize);
@@ -124,7 +124,10 @@ impl Row {
         if inside(0) && inside(len - 1) {
             return (0..len).for_each(|i| fetch(i, position(i)));
         }
-        (0..len).for_each(|i| fetch(i, [0, 1].map(|axis| position(i)[axis].clamp(0, last[axis]))));
+        for i in 0..len {
+            let [x, y] = position(i);
+            fetch(i, [x.max(0).min(last[0]), y.max(0).min(last[1])]);
+        }
         for i in (0..len).filter(|&i| border == Border::Black && !inside(i)) {
             self.corners.iter_mut().for_each(|corner| corner[i] = 0);
             self.chroma.iter_mut().for_each(|colour| colour[i] = 128);

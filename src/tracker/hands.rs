@@ -7,6 +7,7 @@ use fewsign_core::body::{RAISED_ABOVE, Shoulders};
 use fewsign_core::landmarks::{HAND_POINTS, KNUCKLE, WRIST};
 use fewsign_core::{Hand, Point, Side};
 
+use super::change::Patch;
 use super::crop::Crop;
 use super::networks::{Body, Networks, crop_of_hand};
 use crate::capture::image::Image;
@@ -21,6 +22,12 @@ const SAME_HAND: f32 = 0.08;
 const PALM_PERIOD: Duration = Duration::from_millis(330);
 /// A hand that is lost to blur is carried along with the body's wrist for this long.
 const LONGEST_BLUR: Duration = Duration::from_millis(150);
+/// A hand whose crop has not changed is looked at again after this long.
+const LONGEST_UNSEEN: Duration = Duration::from_millis(100);
+/// A hand that is faster than this, in shoulder widths a second, is too blurred to search for.
+const BLURRING_SPEED: f32 = 2.5;
+/// One that sinks that fast below this line has finished its sign.
+const DROPPING_BELOW: f32 = 0.5;
 /// The share of its last speed that a hand is expected to keep.
 const INERTIA: f32 = 0.7;
 
@@ -41,6 +48,10 @@ pub struct Tracked {
     at: Duration,
     /// In pixels a second.
     pub velocity: Point,
+    /// What its crop looked like then.
+    patch: Patch,
+    /// Whether it is hidden behind the other hand.
+    covered: bool,
 }
 
 impl Look<'_> {
@@ -49,14 +60,26 @@ impl Look<'_> {
         shoulders.locate(knuckle).y < self.reach + HEAD_START
     }
 
-    /// The hand in a crop. If it sits badly there, a second look at it is more exact.
     fn hand(&mut self, crop: Crop) -> Result<Option<Tracked>> {
-        let Some(mut points) = self.networks.hand(self.image, crop)? else { return Ok(None) };
+        let found = self.networks.hand(self.image, crop)?;
+        self.refine(found, crop)
+    }
+
+    /// If a hand sits badly in its crop, a second look at it is more exact.
+    fn refine(&mut self, found: Option<Hand>, crop: Crop) -> Result<Option<Tracked>> {
+        let Some(mut points) = found else { return Ok(None) };
         if !crop.resembles(&crop_of_hand(&points)) {
             points = self.networks.hand(self.image, crop_of_hand(&points))?.unwrap_or(points);
         }
         let crop = crop_of_hand(&points);
-        Ok(crop.side().is_normal().then_some(Tracked { points, crop, at: self.at, velocity: Point::zeros() }))
+        Ok(crop.side().is_normal().then(|| Tracked {
+            points,
+            crop,
+            at: self.at,
+            velocity: Point::zeros(),
+            patch: Patch::of(self.image, crop),
+            covered: false,
+        }))
     }
 }
 
@@ -67,6 +90,17 @@ impl Tracked {
             crop: Crop { centre: self.crop.centre + by, ..self.crop },
             ..self
         }
+    }
+
+    fn is_unchanged(&self, look: &Look) -> bool {
+        look.at - self.at < LONGEST_UNSEEN && Patch::of(look.image, self.crop).resembles(&self.patch)
+    }
+
+    /// The crop in which to expect it.
+    fn heading(&self, at: Duration) -> Crop {
+        let travel =
+            (self.velocity * (at - self.at).as_secs_f32() * INERTIA).cap_magnitude(self.crop.side() / 2.0);
+        Crop { centre: self.crop.centre + travel, ..self.crop }
     }
 
     fn is_same_hand(&self, other: &Self) -> bool {
@@ -91,6 +125,33 @@ pub struct Hands {
     /// Either kind, a step ago.
     previous: [Option<Tracked>; 2],
     next_palm_search: [Duration; 2],
+    arms: [Option<Arm>; 2],
+}
+
+/// Where a hand was last known to be, from its own network or from the body's.
+#[derive(Clone, Copy)]
+struct Arm {
+    at: Duration,
+    depth: f32,
+    /// Downwards, in shoulder widths a second.
+    speed: f32,
+}
+
+impl Arm {
+    fn new(last: Option<Self>, at: Duration, depth: f32) -> Self {
+        Self {
+            at,
+            depth,
+            speed: last.map_or(0.0, |last| {
+                if at > last.at { (depth - last.depth) / (at - last.at).as_secs_f32() } else { last.speed }
+            }),
+        }
+    }
+
+    /// Whether it is on its way down to rest.
+    fn is_dropping(&self) -> bool {
+        self.speed > BLURRING_SPEED && self.depth > DROPPING_BELOW
+    }
 }
 
 impl Hands {
@@ -98,23 +159,49 @@ impl Hands {
         self.tracked[side as usize].as_ref().or(self.hidden[side as usize].as_ref())
     }
 
-    /// Looks for each hand where it was heading. Returns whether one has slipped away, or both
-    /// have become the same hand, so that the body must say where they are.
+    /// Looks for each hand where it was heading, unless it has not moved. Returns whether one has
+    /// slipped away, or both have become the same hand, so that the body must say where they are.
     pub fn follow(&mut self, look: &mut Look, shoulders: &Shoulders) -> Result<bool> {
         self.previous = Side::BOTH.map(|side| self.get(side).copied());
-        let mut lost = std::mem::take(&mut self.hidden).iter().any(Option::is_some);
-        for hand in &mut self.tracked {
-            let Some(last) = hand.take().filter(|hand| look.follows(shoulders, hand.points[KNUCKLE])) else {
+        for (hand, arm) in self.tracked.iter_mut().zip(&mut self.arms) {
+            let Some(Tracked { points, at, .. }) = *hand else { continue };
+            let arm = arm.insert(Arm::new(*arm, at, shoulders.locate(points[KNUCKLE]).y));
+            hand.take_if(|_| {
+                !look.follows(shoulders, points[KNUCKLE]) || (arm.is_dropping() && arm.depth > RAISED_ABOVE)
+            });
+        }
+        let crops = self
+            .tracked
+            .map(|hand| hand.filter(|hand| !hand.is_unchanged(look)).map(|hand| hand.heading(look.at)));
+        let (found, mut lost) = (look.networks.hands(look.image, crops)?, false);
+        for ((hand, crop), found) in self.tracked.iter_mut().zip(crops).zip(found) {
+            let Some(last) = *hand else { continue };
+            let Some(crop) = crop else {
+                *hand = Some(Tracked { velocity: Point::zeros(), ..last });
                 continue;
             };
             let seconds = (look.at - last.at).as_secs_f32();
-            let travel = (last.velocity * seconds * INERTIA).cap_magnitude(last.crop.side() / 2.0);
-            let found = look.hand(Crop { centre: last.crop.centre + travel, ..last.crop })?;
-            *hand = found
+            *hand = look
+                .refine(found, crop)?
                 .map(|found| Tracked { velocity: (found.crop.centre - last.crop.centre) / seconds, ..found });
+
             lost |= hand.is_none();
         }
+        for (own, other) in [(0, 1), (1, 0)] {
+            let Some(hidden) = self.hidden[own].take() else { continue };
+            let cover = self.tracked[other].zip(self.previous[other]).filter(|_| hidden.covered);
+            self.hidden[own] = cover.map(|(now, before)| hidden.moved(now.crop.centre - before.crop.centre));
+            lost |= cover.is_none() && !self.arms[own].is_some_and(|arm| arm.is_dropping());
+        }
+
         Ok(lost || self.are_one_hand())
+    }
+
+    /// Whether the body has a hand up that the hand network does not see.
+    pub fn are_missing(&self) -> bool {
+        (0..2).any(|side| {
+            self.tracked[side].is_none() && self.arms[side].is_some_and(|arm| arm.depth < RAISED_ABOVE)
+        })
     }
 
     fn are_one_hand(&self) -> bool {
@@ -144,10 +231,12 @@ impl Hands {
             let carried = last.moved(cover.crop.centre - before.crop.centre);
             let touching = (carried.crop.centre - cover.crop.centre).norm() < cover.crop.side() * 0.6;
             (touching && carried.misfit(body, side) < FURTHEST_FROM_WRIST / 2.0 * shoulders.width())
-                .then_some(carried)
+                .then_some(Tracked { covered: true, ..carried })
         });
-        let blurred = (look.at - last.at <= LONGEST_BLUR)
-            .then(|| last.moved(body.points[side.wrist()] - last.points[WRIST]));
+        let blurred = (look.at - last.at <= LONGEST_BLUR).then(|| Tracked {
+            covered: false,
+            ..last.moved(body.points[side.wrist()] - last.points[WRIST])
+        });
         covered.or(blurred).filter(|hand| look.follows(shoulders, hand.points[KNUCKLE]))
     }
 
@@ -182,13 +271,22 @@ impl Hands {
         let knuckle = body.knuckle(side);
         let (depth, size) = (shoulders.locate(knuckle).y, look.image.size());
         let outside = (knuckle - knuckle.sup(&Point::zeros()).inf(&size)).norm() / shoulders.width();
-        if !body.wrists_seen[side as usize] || !look.follows(shoulders, knuckle) || outside > 0.2 {
+        let (last, seen) =
+            (self.arms[side as usize].take(), body.wrists_seen[side as usize] && outside <= 0.2);
+        let arm = Arm::new(last, look.at, depth);
+        self.arms[side as usize] = seen.then_some(arm);
+        if !seen || depth > look.reach || arm.is_dropping() {
             return Ok(None);
         }
         let crop = look.networks.recrop(look.image, body.hand_crop(side))?;
         let found = look.hand(crop)?;
         let next_search = &mut self.next_palm_search[side as usize];
-        if found.is_some() || depth > RAISED_ABOVE || outside > 0.0 || look.at < *next_search {
+        if found.is_some()
+            || depth > RAISED_ABOVE
+            || outside > 0.0
+            || arm.speed.abs() > BLURRING_SPEED
+            || look.at < *next_search
+        {
             return Ok(found);
         }
         *next_search = look.at + PALM_PERIOD;

@@ -15,6 +15,7 @@ mod change;
 pub mod crop;
 mod detections;
 mod hands;
+mod helper;
 mod lock;
 mod networks;
 mod signer;
@@ -24,7 +25,8 @@ use std::time::Duration;
 use anyhow::Result;
 use fewsign_core::body::IGNORED_BELOW;
 use fewsign_core::landmarks::{BODY_POINTS, WRIST};
-use fewsign_core::{Frame, Point, Side};
+use fewsign_core::{Frame, Side};
+use fewsign_graphs::pose::Network;
 use fewsign_infer::Model;
 
 use crate::capture::image::Image;
@@ -39,6 +41,8 @@ use signer::Signer;
 
 /// The body network runs at least this often.
 const BODY_PERIOD: Duration = Duration::from_millis(390);
+/// While a raised hand is hidden or cannot be found, it runs this often.
+const MISSING_PERIOD: Duration = Duration::from_millis(190);
 /// With nobody there, the detector runs this often even if nothing moves.
 const STILL_SEARCH_PERIOD: Duration = Duration::from_secs(3);
 /// A picture this early is still on time, so that rounding does not skip every other step.
@@ -83,9 +87,14 @@ impl Tracker {
         })
     }
 
-    /// With the configured networks.
+    /// With the configured networks, and a second core if there is one.
     pub fn load(config: &Config) -> Result<Self> {
-        Self::new(&config.models()?.load()?, config)
+        let models = config.models()?.load()?;
+        let mut tracker = Self::new(&models, config)?;
+        if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
+            tracker.networks.helper = Some(helper::Helper::new(models[Network::Hand as usize].clone())?);
+        }
+        Ok(tracker)
     }
 
     /// Forgets the signer, before another source.
@@ -122,6 +131,10 @@ impl Tracker {
             &mut Look { networks: &mut self.networks, image: &image, at, reach: self.reach },
             &self.rules,
         )?;
+        if self.state.signer.is_none() {
+            // Until the next search, pictures need not even be decoded.
+            self.state.due = self.state.due.max(at + SEARCH_PERIOD + EARLY);
+        }
         Ok(Some(self.state.frame(&image, at)))
     }
 }
@@ -130,26 +143,29 @@ impl State {
     fn step(&mut self, look: &mut Look, rules: &Rules) -> Result<()> {
         let thumbnail = Thumbnail::of(look.image);
         let since = self.last_look.as_ref().map_or(Duration::MAX, |last| look.at.saturating_sub(last.0));
-        let moved = |watched: &dyn Fn(Point) -> bool| {
-            self.last_look.as_ref().is_none_or(|last| thumbnail.movement(&last.1, watched).is_some())
-        };
+        let earlier = self.last_look.as_ref().map_or(&thumbnail, |last| &last.1);
         match &self.signer {
             Some(signer) => {
                 let lost = self.hands.follow(look, &signer.shoulders)?;
-                let thumbnails = [&thumbnail, self.last_look.as_ref().map_or(&thumbnail, |last| &last.1)];
-                if let Some(other) = self.lock.challenger(rules, look, signer, &self.hands, thumbnails)? {
+
+                if let Some(other) =
+                    self.lock.challenger(rules, look, signer, &self.hands, [&thumbnail, earlier])?
+                {
                     (self.signer, self.hands, self.lock) = (Some(other), Hands::default(), Lock::default());
                 } else if lost
                     || !signer.settled
-                    || since >= BODY_PERIOD
-                    || moved(&|point| signer.hand_may_rise(&self.hands, point))
+                    || since >= if self.hands.are_missing() { MISSING_PERIOD } else { BODY_PERIOD }
+                    || thumbnail.bulk_moved(earlier, |point| {
+                        signer.hand_may_rise(&self.hands, point, look.reach, since, look.image.size().y)
+                    })
                 {
                     self.signer = self.signer.take().map_or(Ok(None), |signer| rules.follow(look, signer))?;
                 } else {
                     return Ok(());
                 }
             }
-            None if since >= STILL_SEARCH_PERIOD || (since >= SEARCH_PERIOD && moved(&|_| true)) => {}
+            None if since >= STILL_SEARCH_PERIOD
+                || (since >= SEARCH_PERIOD && thumbnail.movement(earlier, |_| true).is_some()) => {}
             None => return Ok(()),
         }
         self.last_look = Some((look.at, thumbnail));

@@ -10,6 +10,7 @@ use fewsign_infer::{Model, Outputs, Session};
 
 use super::crop::{Border, Crop};
 use super::detections::{self, Detection};
+use super::helper::Helper;
 use crate::capture::image::Image;
 
 /// The points of a hand that stay put when its fingers move.
@@ -57,18 +58,19 @@ fn crop_of_body(hips: Point, above_head: Point) -> Crop {
 
 pub struct Networks {
     sessions: Vec<Session>,
+    pub helper: Option<Helper>,
     rgb: Vec<i8>,
     /// How often each has run.
-    pub calls: [u64; Network::ALL.len()],
+    pub calls: [u64; 5],
     /// While this is set, each network's inputs are added to it.
     pub inputs: Option<Vec<(Network, Vec<i8>)>>,
 }
 
 impl Networks {
-    /// `models` are in the order of [`Network::ALL`].
+    /// `models` are those of [`crate::models::Cache::load`].
     pub fn new(models: &[Model]) -> Result<Self> {
         let sessions = models.iter().map(Model::session).collect::<Result<_>>()?;
-        Ok(Self { sessions, rgb: Vec::new(), calls: Default::default(), inputs: None })
+        Ok(Self { sessions, helper: None, rgb: Vec::new(), calls: Default::default(), inputs: None })
     }
 
     fn run(&mut self, network: Network, image: &Image, crop: Crop) -> Result<Outputs> {
@@ -127,11 +129,33 @@ impl Networks {
     }
 
     pub fn hand(&mut self, image: &Image, crop: Crop) -> Result<Option<Hand>> {
-        let outputs = self.run(Network::Hand, image, crop)?;
-        let values = outputs.get(0)?;
-        let point = |index: usize| place(Network::Hand, crop, &values[index * 3..]);
-        Ok((outputs.get(1)?[0] > 0.0).then(|| std::array::from_fn(point)))
+        Ok(in_picture(sighting(&self.run(Network::Hand, image, crop)?)?, crop))
     }
+
+    /// The same for up to two crops, side by side if there is a helper.
+    pub fn hands(&mut self, image: &Image, crops: [Option<Crop>; 2]) -> Result<[Option<Hand>; 2]> {
+        let hand = |networks: &mut Self, crop: Option<Crop>| {
+            crop.map_or(Ok(None), |crop| networks.hand(image, crop))
+        };
+        let (Some(helper), [Some(first), second @ Some(_)]) = (&mut self.helper, crops) else {
+            return Ok([hand(self, crops[0])?, hand(self, crops[1])?]);
+        };
+        helper.start(|rgb| first.sample(image, Network::Hand.manifest().side, Border::Repeat, rgb))?;
+        self.calls[Network::Hand as usize] += 1;
+        let second = hand(self, second)?;
+        Ok([in_picture(self.helper.as_mut().map_or(Ok(None), Helper::finish)?, first), second])
+    }
+}
+
+/// The hand in fractions of its crop, if one is there.
+pub fn sighting(outputs: &Outputs) -> Result<Option<Hand>> {
+    let (values, side) = (outputs.get(0)?, Network::Hand.manifest().side as f32);
+    Ok((outputs.get(1)?[0] > 0.0)
+        .then(|| std::array::from_fn(|joint| Point::new(values[joint * 3], values[joint * 3 + 1]) / side)))
+}
+
+fn in_picture(sighting: Option<Hand>, crop: Crop) -> Option<Hand> {
+    sighting.map(|hand| hand.map(|point| crop.to_picture(point)))
 }
 
 /// The point whose x and y, in pixels of the network's input, start `values`.

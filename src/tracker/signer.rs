@@ -1,5 +1,7 @@
 //! The body that is being followed.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use fewsign_core::body::Shoulders;
 use fewsign_core::{Point, Side};
@@ -7,6 +9,9 @@ use fewsign_core::{Point, Side};
 use super::crop::Crop;
 use super::hands::{Hands, Look};
 use super::networks::Body;
+
+/// A hand rises from rest no faster than this, in shoulder widths a second.
+const FASTEST_RISE: f32 = 3.5;
 
 /// The body as it was last seen.
 pub struct Signer {
@@ -29,20 +34,29 @@ impl Signer {
         self.body.points[0]
     }
 
-    /// Whether movement at this point of the picture may be a hand that is not being followed.
-    pub fn hand_may_rise(&self, hands: &Hands, point: Point) -> bool {
+    /// Whether movement at this point of the picture may be a hand that is not being followed,
+    /// `since` the body was seen.
+    pub fn hand_may_rise(
+        &self,
+        hands: &Hands,
+        point: Point,
+        reach: f32,
+        since: Duration,
+        height: f32,
+    ) -> bool {
         let place = self.shoulders.locate(point);
         let near_idle_arm = |side: Side| {
+            // An arm that hangs out of view may be anywhere below the picture.
             let arm = [self.body.points[side.elbow()], self.body.knuckle(side)]
-                .map(|joint| self.shoulders.locate(joint));
-            // An arm that hangs out of view comes back in above where it hangs.
+                .map(|joint| self.shoulders.locate(Point::new(joint.x, joint.y.min(height))));
             let near = |joint: &Point| (place - Point::new(joint.x, joint.y.min(1.2))).norm() < 0.55;
-            hands.get(side).is_none() && arm.iter().any(near)
+            let highest = arm[1].y - FASTEST_RISE * since.as_secs_f32();
+            hands.get(side).is_none() && highest < reach && arm.iter().any(near)
         };
         let explained = Side::BOTH
             .into_iter()
             .filter_map(|side| hands.get(side))
             .any(|hand| (point - hand.crop.centre).norm() < hand.crop.side() * 0.7);
-        !explained && Side::BOTH.into_iter().any(near_idle_arm)
+        place.y < reach && !explained && Side::BOTH.into_iter().any(near_idle_arm)
     }
 }

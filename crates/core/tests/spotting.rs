@@ -68,12 +68,11 @@ fn with_judge(test: impl FnOnce(&mut Taught) + Send + 'static) {
     std::thread::Builder::new().stack_size(1 << 28).spawn(run).unwrap().join().unwrap();
 }
 
-/// Plays parts, each with its length, at a rate from 8 to 60 with jitter. Returns each decision and its time.
-fn play(
-    judge: &mut Taught,
-    rng: &mut Rng,
-    parts: &[(f64, &dyn Fn(f64, f64) -> Frame)],
-) -> Vec<(Spotted, f64)> {
+/// Its length, and its frame at a share of that and at a time.
+type Part<'a> = (f64, &'a dyn Fn(f64, f64) -> Frame);
+
+/// Plays parts at a rate from 8 to 60 with jitter. Returns each decision and its time.
+fn play(judge: &mut Taught, rng: &mut Rng, parts: &[Part]) -> Vec<(Spotted, f64)> {
     let (mut spotter, mut found) = (Box::<Spotter>::default(), Vec::new());
     let (mut now, mut start, period) = (LATE, LATE, 1.0 / f64::from(rng.u8(8..=60)));
     for (length, part) in parts {
@@ -142,7 +141,7 @@ fn a_pause_neither_splits_nor_doubles_a_sign() {
             let (sign, stop, pause) = (rng.u64(..3), 0.2 + rng.f64() * 0.8, 0.3 + rng.f64() * 1.9);
             let part =
                 |from: f64, to: f64| move |share: f64, at| signing(sign, from + share * (to - from), at);
-            let parts: [(f64, &dyn Fn(f64, f64) -> Frame); 4] = [
+            let parts: [Part; 4] = [
                 (stop, &part(0.0, stop)),
                 (pause, &part(stop, stop)),
                 (1.0 - stop, &part(stop, 1.0)),

@@ -19,6 +19,7 @@ pub fn to_float(graph: &Graph) -> Vec<u8> {
 /// The graph with int8 weights, and int8 tensors between its kernels.
 pub fn to_int8(graph: &Graph, calibration: &Calibration) -> Vec<u8> {
     let (mut graph, mut calibration) = (graph.clone(), calibration.clone());
+    crate::prune::prune(&mut graph, &mut calibration);
     crate::equalise::equalise(&mut graph, &mut calibration);
     Exporter::run(&graph, Some(&calibration))
 }

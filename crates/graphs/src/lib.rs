@@ -13,6 +13,7 @@ mod export;
 mod graph;
 mod onnx;
 pub mod pose;
+mod prune;
 mod quantise;
 mod tflite;
 

@@ -45,7 +45,7 @@ impl Builder {
             dims: shape.iter().map(|&len| len as i64).collect(),
             data_type: T::TYPE as i32,
             doc_string: self.label.clone(),
-            raw_data: bytemuck::cast_slice(values).to_vec().into(),
+            raw_data: bytemuck::cast_slice(values).to_vec(),
             ..Default::default()
         });
         name

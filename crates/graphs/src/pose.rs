@@ -25,6 +25,8 @@ pub enum Network {
     Recrop,
     /// Gives 3 numbers for each of 21 hand points, then the logit that a hand is there.
     Hand,
+    /// The same in under half the work, and less exactly.
+    HandLite,
 }
 
 /// What is known about a network before it is fetched.
@@ -68,7 +70,7 @@ macro_rules! manifest {
     };
 }
 
-static MANIFESTS: [Manifest; 5] = [
+static MANIFESTS: [Manifest; 6] = [
     manifest!(
         "person",
         "pose_detection/pose_detection",
@@ -99,11 +101,18 @@ static MANIFESTS: [Manifest; 5] = [
         224,
         "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3"
     ),
+    manifest!(
+        "hand-lite",
+        "hand_landmark/hand_landmark_lite",
+        224,
+        "048edd3645c9bf7397d19a9f6e3a42957d6e414c9bea6598030a2e9b624156e6"
+    ),
 ];
 
 impl Network {
     /// All of them, in the order of their discriminants.
-    pub const ALL: [Network; 5] = [Self::Person, Self::Body, Self::Palm, Self::Recrop, Self::Hand];
+    pub const ALL: [Network; 6] =
+        [Self::Person, Self::Body, Self::Palm, Self::Recrop, Self::Hand, Self::HandLite];
 
     /// Its name, place and sums.
     pub fn manifest(self) -> &'static Manifest {

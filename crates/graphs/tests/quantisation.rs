@@ -11,7 +11,10 @@ fn conv(graph: &mut Graph, rng: &mut Rng, inputs: &[Id], size: usize, channels: 
     let gains: Vec<f32> =
         (0..outputs).map(|_| 5.0 * 0.1f32.powf(rng.f32()) / (fan_in as f32).sqrt()).collect();
     let weights = (0..outputs * fan_in).map(|i| (rng.f32() - 0.5) * gains[i / fan_in]).collect();
-    let bias = (0..outputs).map(|_| rng.f32() * 0.1).collect();
+    // In a wide layer, some channels never fire.
+    let bias = (0..outputs)
+        .map(|_| if outputs > 32 && rng.u8(..3) == 0 { -500.0 } else { rng.f32() * 0.1 })
+        .collect();
     let window = Window { size, stride: 1, padding: [size / 2; 2] };
     graph.add(
         Op::Conv(Conv { window, depthwise: channels.is_none(), weights, bias }),
@@ -24,8 +27,9 @@ fn network(rng: &mut Rng) -> Graph {
     let mut graph = Graph::default();
     let input = graph.add(Op::Pixels { scale: 0.1, zero: 0 }, &[], &[1, 8, 8, 3]);
     let stem = conv(&mut graph, rng, &[input], 3, Some(16));
-    let wide = conv(&mut graph, rng, &[stem], 1, Some(32));
+    let wide = conv(&mut graph, rng, &[stem], 1, Some(80));
     graph.activate(wide, Activation::Relu6);
+    graph.name(wide, "wide");
     let mixed = conv(&mut graph, rng, &[wide], 5, None);
     graph.activate(mixed, Activation::Relu);
     let block = conv(&mut graph, rng, &[mixed, stem], 1, Some(16));
@@ -50,6 +54,7 @@ fn int8_stays_close_to_float() {
         let samples: Vec<Vec<i8>> = (0..60).map(|_| (0..8 * 8 * 3).map(|_| rng.i8(..)).collect()).collect();
         let ranges = Calibration::measure(&graph, samples[1..].to_vec()).unwrap().to_bytes();
         let int8 = to_int8(&graph, &Calibration::from_bytes(&graph, &ranges).unwrap());
+        assert!(parameters(&int8).unwrap()["wide"][1].len() < 80);
         let [int8, float] = [int8, to_float(&graph)]
             .map(|onnx| Model::load(&onnx).unwrap().session().unwrap().run(&samples[0]).unwrap());
         for output in 0..2 {

@@ -164,8 +164,13 @@ impl EvalOp for Quantise {
         let quantise = |value: &f32| {
             ((value / scale).clamp(-128.0 - zero, 127.0 - zero) + ROUNDER + zero).to_bits() as i8
         };
-        let bytes: Vec<i8> = values(&inputs[0])?.iter().map(quantise).collect();
-        Ok(tvec!(Tensor::from_shape(inputs[0].shape(), &bytes)?.into_tvalue()))
+        let mut tensor = Tensor::zero::<i8>(inputs[0].shape())?;
+        let mut view = tensor.try_as_plain_ram_mut()?;
+        view.as_slice_mut()?
+            .iter_mut()
+            .zip(values(&inputs[0])?)
+            .for_each(|(byte, value)| *byte = quantise(value));
+        Ok(tvec!(tensor.into_tvalue()))
     }
 }
 

@@ -17,8 +17,11 @@ pub fn for_each_tap(blend: &Blend, pixel: usize, mut tap: impl FnMut(usize, usiz
             }
             Mix::Double => {
                 let nearest = |at: usize, len: usize| {
-                    let next =
-                        if at % 2 == 0 { (at / 2).saturating_sub(1) } else { (at / 2 + 1).min(len - 1) };
+                    let next = if at.is_multiple_of(2) {
+                        (at / 2).saturating_sub(1)
+                    } else {
+                        (at / 2 + 1).min(len - 1)
+                    };
                     [(at / 2, 0.75), (next, 0.25)]
                 };
                 for (y, down) in nearest(pixel / (2 * width), height) {

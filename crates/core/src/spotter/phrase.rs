@@ -22,7 +22,7 @@ const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(60
 const WINDOWS: [u32; MAX_WINDOWS - 2] = [5, 7, 9, 12, 16];
 
 /// A part of a movement must be this far above the threshold, because there are many parts.
-const PART_BAR: f32 = 0.03;
+const PART_BAR: f32 = 0.06;
 /// A sign this far above the threshold is reported without waiting to see what follows.
 const SURE: f32 = 0.1;
 /// While the hands move on, a sign waits this many hops for a better cut: if sure, and if not.
