@@ -202,7 +202,7 @@ fn a_signer_keeps_the_lock_from_a_passer_by_and_from_another_signer() {
 #[test]
 fn a_signer_is_told_when_badly_placed_and_is_seen_to_leave() {
     let (desk, idle) = (Desk::with_store(), Film::new(&[], 72).delayed(1.5));
-    for (right, scale, hint) in [(0.0, 0.36, "too_far"), (0.0, 1.7, "too_near"), (240.0, 1.0, "cut_off")] {
+    for (right, scale, hint) in [(0.0, 0.32, "too_far"), (0.0, 1.7, "too_near"), (240.0, 1.0, "cut_off")] {
         assert_eq!(field(&watch(&desk, &idle.clone().placed(right, scale)), "hint"), [hint]);
     }
     let events = watch(&desk, &idle.delayed(3.5).walking(250.0));

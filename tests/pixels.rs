@@ -20,7 +20,7 @@ const GLOSSES: [&str; 3] = ["two", "wide", "wave"];
 fn the_demos_video_gives_the_right_glosses_on_a_serial_port() {
     let desk = Desk::new();
     let outcomes = desk.run("fewsign demo --store signs.db --video demo.y4m --animation demo.gif");
-    assert_eq!(field(&outcomes, "signed"), ["wave", "two", "wide", "knock", "point", "wave"]);
+    assert_eq!(field(&outcomes, "signed"), ["wave", "two", "wide", "held3", "point", "wave"]);
     assert!(outcomes.iter().all(|outcome| outcome["right"] == true));
     assert!(desk.read("demo.gif").starts_with(b"GIF89a"));
 

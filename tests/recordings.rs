@@ -30,11 +30,11 @@ fn signs_of_one_corpus_are_recognised_in_another() {
 fn the_starter_signs_give_right_glosses_from_an_office_camera() {
     let desk = Desk::with_data();
     let (mut right, mut wrong) = (0, 0);
-    for gloss in glosses(&desk, "data/video-office") {
-        for said in
-            field(&desk.run(&format!("fewsign run --starter --input data/video-office/{gloss}.mp4")), "gloss")
-        {
-            *if said.split('#').next() == Some(&gloss) { &mut right } else { &mut wrong } += 1;
+    for entry in Corpus::open(&desk.path("data/video-office")).unwrap().entries() {
+        let video = desk.path("data/video-office").join(entry.file().unwrap().file_name().unwrap());
+        let events = json_lines(&succeed(desk.command("fewsign run --starter --input").arg(video)));
+        for said in field(&events, "gloss") {
+            *if said.split('#').next() == Some(&entry.label.gloss) { &mut right } else { &mut wrong } += 1;
         }
     }
     println!("{right} right, {wrong} wrong");

@@ -26,7 +26,7 @@ use crate::watcher::Watcher;
 const TAUGHT: [Sign; 4] = [Sign::Wave, Sign::Point, Sign::Two, Sign::Wide];
 const TAKES: u64 = 3;
 /// One of these is not taught, and must give no gloss.
-const PERFORMED: [Sign; 6] = [Sign::Wave, Sign::Two, Sign::Wide, Sign::Knock, Sign::Point, Sign::Wave];
+const PERFORMED: [Sign; 6] = [Sign::Wave, Sign::Two, Sign::Wide, Sign::Held(3), Sign::Point, Sign::Wave];
 const FPS: usize = 30;
 
 #[derive(Args)]

@@ -24,8 +24,11 @@ const PALM_PERIOD: Duration = Duration::from_millis(330);
 const LONGEST_BLUR: Duration = Duration::from_millis(150);
 /// A hand whose crop has not changed is looked at again after this long.
 const LONGEST_UNSEEN: Duration = Duration::from_millis(100);
-/// A hand that is faster than this, in shoulder widths a second, is too blurred to search for.
+/// A hand that is faster than this, in shoulder widths a second, may be blurred.
 const BLURRING_SPEED: f32 = 2.5;
+/// After this many such hands are missed in a row, the camera is taken to blur them, and only one in
+/// this many is sought.
+const BLURRED_RUN: u32 = 6;
 /// One that sinks that fast below this line has finished its sign.
 const DROPPING_BELOW: f32 = 0.5;
 /// The share of its last speed that a hand is expected to keep.
@@ -126,6 +129,8 @@ pub struct Hands {
     previous: [Option<Tracked>; 2],
     next_palm_search: [Duration; 2],
     arms: [Option<Arm>; 2],
+    /// Fast hands that have gone unfound since the last one that was found.
+    blurred: u32,
 }
 
 /// Where a hand was last known to be, from its own network or from the body's.
@@ -146,6 +151,10 @@ impl Arm {
                 if at > last.at { (depth - last.depth) / (at - last.at).as_secs_f32() } else { last.speed }
             }),
         }
+    }
+
+    fn is_fast(&self) -> bool {
+        self.speed.abs() > BLURRING_SPEED
     }
 
     /// Whether it is on its way down to rest.
@@ -278,14 +287,14 @@ impl Hands {
         if !seen || depth > look.reach || arm.is_dropping() {
             return Ok(None);
         }
-        let crop = look.networks.recrop(look.image, body.hand_crop(side))?;
-        let found = look.hand(crop)?;
+        let sought = !arm.is_fast() || self.blurred < BLURRED_RUN || self.blurred.is_multiple_of(BLURRED_RUN);
+        let crop = sought.then(|| look.networks.recrop(look.image, body.hand_crop(side))).transpose()?;
+        let found = crop.map_or(Ok(None), |crop| look.hand(crop))?;
+        if arm.is_fast() {
+            self.blurred = if found.is_some() { 0 } else { self.blurred.wrapping_add(1) };
+        }
         let next_search = &mut self.next_palm_search[side as usize];
-        if found.is_some()
-            || depth > RAISED_ABOVE
-            || outside > 0.0
-            || arm.speed.abs() > BLURRING_SPEED
-            || look.at < *next_search
+        if found.is_some() || depth > RAISED_ABOVE || outside > 0.0 || arm.is_fast() || look.at < *next_search
         {
             return Ok(found);
         }

@@ -53,11 +53,21 @@ impl Rules {
     }
 
     /// The same person in this picture, if they are still there and in the zone.
-    pub fn follow(&self, look: &mut Look, last: Signer) -> Result<Option<Signer>> {
+    pub fn follow(
+        &self,
+        look: &mut Look,
+        last: Signer,
+        [now, earlier]: [&Thumbnail; 2],
+    ) -> Result<Option<Signer>> {
         let shoulders = last.shoulders;
         let near = |before: Point, now: Point| (now - before).norm() < LONGEST_STEP * shoulders.width();
         let is_same = |found: &Signer| near(shoulders.middle(), found.shoulders.middle());
         let mut found = Signer::find(look, last.body.crop)?.filter(is_same);
+        // A crop that followed the network's every answer would creep towards a neighbour.
+        let head_moved = now.bulk_moved(earlier, |point| near(last.face(), point));
+        if let Some(found) = found.as_mut().filter(|found| found.settled && last.settled && !head_moved) {
+            found.body.crop = last.body.crop;
+        }
         if found.is_none() {
             // The body network may have slid to a neighbour. While the face is there, so is the body.
             let face =

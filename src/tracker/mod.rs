@@ -43,6 +43,7 @@ use signer::Signer;
 const BODY_PERIOD: Duration = Duration::from_millis(390);
 /// While a raised hand is hidden or cannot be found, it runs this often.
 const MISSING_PERIOD: Duration = Duration::from_millis(190);
+
 /// With nobody there, the detector runs this often even if nothing moves.
 const STILL_SEARCH_PERIOD: Duration = Duration::from_secs(3);
 /// A picture this early is still on time, so that rounding does not skip every other step.
@@ -159,7 +160,10 @@ impl State {
                         signer.hand_may_rise(&self.hands, point, look.reach, since, look.image.size().y)
                     })
                 {
-                    self.signer = self.signer.take().map_or(Ok(None), |signer| rules.follow(look, signer))?;
+                    self.signer = self
+                        .signer
+                        .take()
+                        .map_or(Ok(None), |signer| rules.follow(look, signer, [&thumbnail, earlier]))?;
                 } else {
                     return Ok(());
                 }

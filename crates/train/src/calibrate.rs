@@ -56,7 +56,11 @@ pub fn rejection(described: &mut Described, signs: &[Sign]) -> Result<Rejection>
         let mut slipping: Vec<Match> = untaught().filter(Rejection::is_clear).collect();
         slipping.sort_by(|a, b| b.score.total_cmp(&a.score));
         for slip in SLIPS {
-            let Some(found) = slipping.get((untaught().count() as f32 * slip) as usize) else { continue };
+            // If fewer than that could slip through at all, the threshold keeps every one out.
+            let found = slipping.get((untaught().count() as f32 * slip) as usize).copied();
+            let Some(found) = found.or_else(|| untaught().max_by(|a, b| a.score.total_cmp(&b.score))) else {
+                continue;
+            };
             log::debug!(
                 "{} signs, {} examples: {slip} of untaught signs score above {:.3}",
                 found.among,
