@@ -23,6 +23,7 @@ pub struct Board {
     /// The UART on its pin header: a device, or a controller whose device differs between releases.
     uart: String,
     pub tracking_rate: Option<f32>,
+    pub body_rate: Option<f32>,
     pub hand_network: Option<crate::config::HandNetwork>,
 }
 

@@ -46,6 +46,7 @@ pub struct Config {
     pub pinned: bool,
     camera_size: Option<[u32; 2]>,
     tracking_rate: Option<f32>,
+    body_rate: Option<f32>,
     hand_network: Option<HandNetwork>,
     #[serde(skip)]
     pub board: Option<Board>,
@@ -77,6 +78,7 @@ impl Config {
             "`zone` must be [left, top, right, bottom], as fractions of the picture from 0 to 1"
         );
         ensure!((5.0..=60.0).contains(&config.tracking_rate()), "`tracking_rate` must be from 5 to 60");
+        ensure!((2.0..=60.0).contains(&config.body_rate()), "`body_rate` must be from 2 to 60");
         ensure!(config.baud() > 0, "`baud` must be above 0");
         ensure!(
             config.matcher != Some(MatcherKind::Dtw) || config.encoder.is_none(),
@@ -137,6 +139,11 @@ impl Config {
 
     pub fn camera_size(&self) -> [u32; 2] {
         self.camera_size.unwrap_or([640, 480])
+    }
+
+    /// The most runs of the body network a second.
+    pub fn body_rate(&self) -> f32 {
+        self.body_rate.or(self.board.as_ref().and_then(|board| board.body_rate)).unwrap_or(60.0)
     }
 
     /// Steps a second.

@@ -57,6 +57,8 @@ pub struct Tracker {
     pub reach: f32,
     rules: Rules,
     period: Duration,
+    /// The least time between runs of the body network.
+    body_gap: Duration,
     jpeg: Option<jpeg::Decoder>,
     bad_frames: u64,
     state: State,
@@ -82,6 +84,7 @@ impl Tracker {
             reach: IGNORED_BELOW,
             rules,
             period,
+            body_gap: Duration::from_secs_f32(config.body_rate().recip()),
             jpeg: None,
             bad_frames: 0,
             state: State::default(),
@@ -131,6 +134,7 @@ impl Tracker {
         self.state.step(
             &mut Look { networks: &mut self.networks, image: &image, at, reach: self.reach },
             &self.rules,
+            self.body_gap,
         )?;
         if self.state.signer.is_none() {
             // Until the next search, pictures need not even be decoded.
@@ -141,25 +145,23 @@ impl Tracker {
 }
 
 impl State {
-    fn step(&mut self, look: &mut Look, rules: &Rules) -> Result<()> {
+    fn step(&mut self, look: &mut Look, rules: &Rules, body_gap: Duration) -> Result<()> {
         let thumbnail = Thumbnail::of(look.image);
         let since = self.last_look.as_ref().map_or(Duration::MAX, |last| look.at.saturating_sub(last.0));
         let earlier = self.last_look.as_ref().map_or(&thumbnail, |last| &last.1);
         match &self.signer {
             Some(signer) => {
                 let lost = self.hands.follow(look, &signer.shoulders)?;
-
+                let may_rise =
+                    |point| signer.hand_may_rise(&self.hands, point, look.reach, since, look.image.size().y);
+                let period = if self.hands.are_missing() { MISSING_PERIOD } else { BODY_PERIOD };
+                let wanted =
+                    lost || !signer.settled || since >= period || thumbnail.bulk_moved(earlier, may_rise);
                 if let Some(other) =
                     self.lock.challenger(rules, look, signer, &self.hands, [&thumbnail, earlier])?
                 {
                     (self.signer, self.hands, self.lock) = (Some(other), Hands::default(), Lock::default());
-                } else if lost
-                    || !signer.settled
-                    || since >= if self.hands.are_missing() { MISSING_PERIOD } else { BODY_PERIOD }
-                    || thumbnail.bulk_moved(earlier, |point| {
-                        signer.hand_may_rise(&self.hands, point, look.reach, since, look.image.size().y)
-                    })
-                {
+                } else if wanted && since + EARLY >= body_gap {
                     self.signer = self
                         .signer
                         .take()
