@@ -14,7 +14,7 @@ const PROFILES: [&str; 6] = [
     include_str!("../boards/raspberry-pi-5.toml"),
 ];
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Board {
     pub name: String,
@@ -22,6 +22,9 @@ pub struct Board {
     compatible: String,
     /// The UART on its pin header: a device, or a controller whose device differs between releases.
     uart: String,
+    /// Whether that is known to be right.
+    #[serde(default)]
+    pub uart_confirmed: bool,
     pub tracking_rate: Option<f32>,
     pub body_rate: Option<f32>,
     pub hand_network: Option<crate::config::HandNetwork>,
@@ -45,7 +48,7 @@ impl Board {
         let ports = Path::new("/sys/bus/platform/devices").join(&self.uart).join("tty").read_dir();
         let port = ports.into_iter().flatten().flatten().next();
         let port = port
-            .with_context(|| format!("the {}'s header UART is off: name a port with --serial", self.name))?;
+            .with_context(|| format!("the {}'s header UART is off: turn it on with `sudo /opt/nvidia/jetson-io/jetson-io.py`, or name a port with --serial", self.name))?;
         Ok(format!("/dev/{}", port.file_name().display()))
     }
 }

@@ -29,7 +29,7 @@ impl Clip {
         tracker.reset();
         while let Some(picture) = video.next()? {
             fewsign_corpus::check_length(picture.at, longest)?;
-            frames.extend(tracker.track(&picture)?);
+            frames.extend(tracker.track(&picture, |_| ())?);
         }
         Ok(Self { frames, format: video.format, len: video.frames })
     }

@@ -1,6 +1,8 @@
 //! A bounded queue between two threads, in which the newest item wins.
 
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use ringbuf::HeapRb;
 use ringbuf::traits::Observer;
@@ -33,14 +35,15 @@ impl<T> Mailbox<T> {
         self.changed.notify_one();
     }
 
-    /// Waits for the oldest item. `None` once the queue is closed and empty.
-    pub fn take(&self) -> Option<T> {
-        let state = self.changed.wait_while(self.lock(), |(items, open)| *open && items.is_empty());
-        state.unwrap_or_else(PoisonError::into_inner).0.try_pop()
+    /// Waits up to `patience` for the oldest item. It is disconnected once it is closed and empty.
+    pub fn take(&self, patience: Duration) -> Result<T, RecvTimeoutError> {
+        let state =
+            self.changed.wait_timeout_while(self.lock(), patience, |(items, open)| *open && items.is_empty());
+        let (items, open) = &mut *state.unwrap_or_else(PoisonError::into_inner).0;
+        items.try_pop().ok_or(if *open { RecvTimeoutError::Timeout } else { RecvTimeoutError::Disconnected })
     }
 
-    /// The oldest item, without waiting.
-    pub fn try_take(&self) -> Option<T> {
-        self.lock().0.try_pop()
+    pub fn len(&self) -> usize {
+        self.lock().0.occupied_len()
     }
 }

@@ -7,12 +7,19 @@ mod capture;
 mod clips;
 mod commands;
 mod config;
+mod doctor;
+mod event;
+mod eyesight;
 mod input;
 mod link;
 mod mailbox;
 mod models;
+mod private;
+mod recent;
 mod recogniser;
+mod refusal;
 mod review;
+mod service;
 mod store;
 mod teacher;
 mod tracker;
@@ -24,13 +31,13 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{classify, demo, enroll, extract, posture, run, signs};
+use commands::{StoreFlag, classify, demo, enroll, extract, posture, run, signs};
 use config::Config;
 use link::stdout::{Closed, one_line};
 
 /// Recognises signs that it was taught from a few examples.
 #[derive(Parser)]
-#[command(version)]
+#[command(name = "fewsign", version)]
 struct Arguments {
     /// The settings [default: ~/.config/fewsign/config.toml, or /etc/fewsign/config.toml]
     #[arg(long, value_name = "FILE", global = true, env = "FEWSIGN_CONFIG")]
@@ -53,13 +60,20 @@ enum Command {
     Extract(extract::Extract),
     /// Shows or sets which hands a store reads, and where they rest
     Posture(posture::Posture),
-    /// Lists, checks and removes taught signs
-    #[command(subcommand)]
+    /// Lists, checks, renames, removes, restores, exports and imports taught signs
     Signs(signs::Signs),
+    /// Prints the fingerprint of the taught signs, and what the service is doing
+    Status(StoreFlag),
+    /// Checks the board, the camera, the serial port, the models and the store
+    Doctor(StoreFlag),
+    /// Prints the link to the set-up page, with a QR code
+    Link(commands::link::Link),
     /// Fetches, verifies and converts the pose networks
     Models(commands::models::Models),
     /// Times each stage on this machine
     Bench(commands::bench::Bench),
+    /// Writes the man pages and the shell completions
+    Manual(commands::manual::Manual),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +92,10 @@ fn main() -> ExitCode {
         Command::Extract(command) => command.run(&config),
         Command::Posture(command) => command.run(&config),
         Command::Signs(command) => command.run(&config),
+        Command::Status(store) => commands::status::run(store, &config),
+        Command::Doctor(store) => commands::doctor::run(store, &config),
+        Command::Link(command) => command.run(&config),
+        Command::Manual(command) => command.run(),
         Command::Models(command) => command.run(&config),
         Command::Bench(command) => command.run(&config),
     });

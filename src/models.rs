@@ -45,12 +45,14 @@ impl Cache {
         self.in_use().into_iter().map(load).collect()
     }
 
+    /// Those that are not there, or are damaged.
+    pub fn missing(&self) -> Vec<Network> {
+        Network::ALL.into_iter().filter(|&network| self.verified(network).is_none()).collect()
+    }
+
     /// Makes the networks that are missing or damaged, from `wheel` or else from a download.
     pub fn prepare(&self, wheel: Option<&Path>) -> Result<()> {
-        let missing = || {
-            Network::ALL.into_iter().filter(|&network| self.verified(network).is_none()).collect::<Vec<_>>()
-        };
-        if missing().is_empty() {
+        if self.missing().is_empty() {
             return Ok(());
         }
         let unwritable = || {
@@ -64,7 +66,7 @@ impl Cache {
             .and_then(|()| File::open(&self.folder))
             .with_context(unwritable)?;
         lock.lock()?;
-        let missing = missing();
+        let missing = self.missing();
         if missing.is_empty() {
             return Ok(());
         }

@@ -1,6 +1,5 @@
 //! From a sign's frames to its gloss.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,7 +10,7 @@ use fewsign_infer::{Matcher, Model, encoder_matcher, warping_matcher};
 use serde::Deserialize;
 
 use crate::config::{Config, MatcherKind};
-use crate::store::{Lesson, Role, Sign, Store, Taught, check_gloss, hands};
+use crate::store::{Embedder, Lesson, Listed, Role, Sign, Store, Taught, check_gloss, hands};
 
 /// An example keeps this much of its clip on each side of the sign, for a later encoder to use.
 pub const MARGIN: Duration = Duration::from_millis(400);
@@ -54,6 +53,8 @@ pub struct Recogniser {
     pub matcher: Box<dyn Matcher>,
     name: String,
     pub policy: Policy,
+    /// Stands unless the store has its own.
+    configured_slip: f32,
     pub posture: Posture,
     /// In the matcher's order.
     pub signs: Vec<Sign>,
@@ -68,23 +69,32 @@ impl Recogniser {
     /// It knows no signs yet.
     pub fn new(config: &Config) -> Result<Self> {
         let (matcher, name) = matcher(config)?;
-        Ok(Self { matcher, name, policy: config.policy()?, posture: Posture::default(), signs: Vec::new() })
+        let policy = config.policy()?;
+        Ok(Self {
+            matcher,
+            name,
+            policy,
+            configured_slip: policy.slip,
+            posture: Posture::default(),
+            signs: Vec::new(),
+        })
     }
 
     pub fn knows_signs(&self) -> bool {
         self.signs.iter().any(|sign| sign.role == Role::Word)
     }
 
-    /// Takes up a store's posture and signs. A store that does not exist has none.
-    pub fn load(&mut self, path: &Path) -> Result<()> {
-        let mut embed = |frames: &[Frame], posture: &Posture| {
-            with_take(frames, posture, |take| self.matcher.describe(take, true))
-        };
-        let read = Store::open(path)?.map(|mut store| store.taught(&self.name, &mut embed)).transpose()?;
-        let (posture, taught) = read.unwrap_or_default();
-        self.posture = posture;
-        self.take_up(taught)
-            .with_context(|| format!("{} is damaged, so restore it from a copy", path.display()))
+    /// One that knows a store's signs.
+    pub fn of(store: &Store, config: &Config) -> Result<Self> {
+        let mut recogniser = Self::new(config)?;
+        recogniser.load(store).map(|()| recogniser)
+    }
+
+    /// Takes up a store's settings and signs. A store that does not exist has none.
+    pub fn load(&mut self, store: &Store) -> Result<()> {
+        let (settings, taught) = store.taught(self)?;
+        (self.posture, self.policy.slip) = (settings.posture, settings.slip.unwrap_or(self.configured_slip));
+        self.take_up(taught).with_context(|| format!("{store} is damaged, so restore it from a copy"))
     }
 
     /// Takes up the built-in ASL signs.
@@ -123,22 +133,30 @@ impl Recogniser {
         Ok((Lesson { gloss: gloss.into(), embedding, frames }, lost))
     }
 
-    /// Adds lessons to a store. Returns each gloss's sign, with its number of examples.
-    pub fn teach(&self, path: &Path, lessons: &[Lesson], role: Role) -> Result<Vec<(Sign, usize)>> {
-        Store::teach(path, lessons, &hands::mark(&self.name, &self.posture), role)
+    /// See [`Store::teach`].
+    pub fn teach(&self, store: &Store, lessons: &[Lesson], role: Role) -> Result<(Vec<Listed>, Vec<i64>)> {
+        store.teach(lessons, hands::mark(&self.name, &self.posture), role)
     }
 
-    /// Gives a store this recogniser's posture.
-    pub fn save_posture(&mut self, path: &Path) -> Result<()> {
-        let mut embed = |frames: &[Frame], posture: &Posture| {
-            with_take(frames, posture, |take| self.matcher.describe(take, true))
-        };
-        Store::set_posture(path, &self.posture, &self.name, &mut embed)
+    /// See [`Matcher::runners`].
+    pub fn runners(&mut self, frames: &[Frame]) -> Result<Vec<(usize, f32)>> {
+        let example = with_take(frames, &self.posture, |take| self.matcher.describe(take, false))?;
+        self.matcher.runners(&example)
     }
 
     /// How well the sign in a clip fits the nearest taught one. `None` if none is taught.
     pub fn recognise(&mut self, frames: &[Frame]) -> Result<Option<Fit>> {
         with_take(frames, &self.posture.clone(), |take| self.fit(take))
+    }
+}
+
+impl Embedder for Recogniser {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn embed(&mut self, frames: &[Frame], posture: &Posture) -> Result<Vec<u8>> {
+        with_take(frames, posture, |take| self.matcher.describe(take, true))
     }
 }
 

@@ -3,61 +3,57 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use fewsign_core::Frame;
 use fewsign_core::presence::{Change, Presence};
 use fewsign_core::spotter::{Spotted, Spotter};
 
-use crate::link::{Event, Times};
+use crate::event::{Event, Times};
+use crate::input::Sight;
 use crate::recogniser::Recogniser;
-use crate::store::Role;
+use crate::store::{Role, Store};
+
+/// Who has paused recognition. A sign cannot end a pause that a command began.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PausedBy {
+    Sign,
+    Command,
+}
 
 pub struct Watcher {
     pub recogniser: Recogniser,
     pub spotter: Box<Spotter>,
     presence: Presence,
-    paused: bool,
+    pub paused: Option<PausedBy>,
+    /// No sign is reported until the hands have next been at rest.
+    pub muted: bool,
     newest: Duration,
 }
 
 impl Watcher {
     pub fn new(recogniser: Recogniser) -> Self {
-        Self {
-            recogniser,
-            spotter: Box::default(),
-            presence: Presence::default(),
-            paused: false,
-            newest: Duration::ZERO,
+        let (spotter, presence, paused, muted, newest) = Default::default();
+        Self { recogniser, spotter, presence, paused, muted, newest }
+    }
+
+    pub fn see(&mut self, sight: &Sight) -> Result<Vec<Event>> {
+        let (mut change, mut spotted) = (None, Vec::new());
+        match sight {
+            Sight::Frame(frame) => {
+                if self.presence.is_newcomer(frame) {
+                    self.spotter.abandon();
+                }
+                (self.newest, self.spotter.posture) = (frame.at, self.recogniser.posture);
+                change = self.presence.push(frame);
+                self.spotter.push(frame, &mut self.recogniser, |one| spotted.push(one))?;
+            }
+            Sight::Ended => self.spotter.finish(&mut self.recogniser, |one| spotted.push(one))?,
+            Sight::Interrupted => self.spotter.abandon(),
+            Sight::Failed(_) => change = self.presence.end(),
+            Sight::Vitals(_) => {}
         }
-    }
-
-    pub fn frame(&mut self, frame: &Frame) -> Result<Vec<Event>> {
-        if self.presence.is_newcomer(frame) {
-            self.spotter.abandon();
-        }
-        (self.newest, self.spotter.posture) = (frame.at, self.recogniser.posture);
-        let (change, mut spotted) = (self.presence.push(frame), Vec::new());
-        self.spotter.push(frame, &mut self.recogniser, |one| spotted.push(one))?;
-        Ok(self.events(change, spotted))
-    }
-
-    /// Decides what is open, at the end of a clip.
-    pub fn finish(&mut self) -> Result<Vec<Event>> {
-        let mut spotted = Vec::new();
-        self.spotter.finish(&mut self.recogniser, |one| spotted.push(one))?;
-        Ok(self.events(None, spotted))
-    }
-
-    /// Nobody can be seen any more.
-    pub fn blind(&mut self) -> Vec<Event> {
-        let change = self.presence.end();
-        self.events(change, Vec::new())
-    }
-
-    fn events(&mut self, change: Option<Change>, spotted: Vec<Spotted>) -> Vec<Event> {
         let at_ms = self.newest.as_millis() as u64;
         let mut events = match change {
             // A pause outlasts the signer who asked for it, so the next one must be told.
-            Some(Change::Arrived) if self.paused => {
+            Some(Change::Arrived) if self.paused.is_some() => {
                 vec![Event::SignerArrived { at_ms }, Event::Paused { at_ms }]
             }
             Some(Change::Arrived) => vec![Event::SignerArrived { at_ms }],
@@ -65,31 +61,46 @@ impl Watcher {
             Some(Change::Framed(framing)) => vec![Event::hint(framing, at_ms)],
             None => Vec::new(),
         };
-        events.extend(spotted.into_iter().filter_map(|spotted| self.event(spotted, at_ms)));
-        events
+        if !self.muted {
+            events.extend(spotted.into_iter().filter_map(|spotted| self.event(spotted, at_ms)));
+        }
+        self.muted &= self.spotter.is_busy() || !matches!(sight, Sight::Frame(_));
+        Ok(events)
     }
 
     fn event(&mut self, spotted: Spotted, at_ms: u64) -> Option<Event> {
         let [start_ms, end_ms] = [spotted.start, spotted.end].map(|time| time.as_millis() as u64);
         let times = Times { start_ms, end_ms, at_ms };
-        match spotted.fit.map(|fit| (&self.recogniser.signs[fit.sign], fit.chance)) {
-            Some((sign, _)) if sign.role == Role::Pause => {
-                self.paused = !self.paused;
-                Some(if self.paused { Event::Paused { at_ms } } else { Event::Resumed { at_ms } })
+        match (spotted.fit.map(|fit| (&self.recogniser.signs[fit.sign], fit.chance)), self.paused) {
+            (Some((sign, _)), None) if sign.role == Role::Pause => self.pause(Some(PausedBy::Sign)),
+            (Some((sign, _)), Some(PausedBy::Sign)) if sign.role == Role::Pause => self.pause(None),
+            (_, Some(_)) => None,
+            (Some((sign, _)), _) if sign.role == Role::Ignore => None,
+            (Some((sign, score)), _) => {
+                Some(Event::Sign { gloss: sign.gloss.clone(), id: sign.id, score, times })
             }
-            _ if self.paused => None,
-            Some((sign, _)) if sign.role == Role::Ignore => None,
-            Some((sign, score)) => Some(Event::Sign { gloss: sign.gloss.clone(), id: sign.id, score, times }),
-            None => Some(Event::Unknown(times)),
+            (None, _) => Some(Event::Unknown(times)),
         }
     }
 
-    /// Takes up a store's signs afresh. With no sign left to resume by, a pause ends.
-    pub fn load(&mut self, path: &std::path::Path) -> Result<Option<Event>> {
+    /// `None` resumes. There is no event if nothing changes.
+    pub fn pause(&mut self, by: Option<PausedBy>) -> Option<Event> {
+        let at_ms = self.newest.as_millis() as u64;
+        match (std::mem::replace(&mut self.paused, by), by) {
+            (None, Some(_)) => Some(Event::Paused { at_ms }),
+            (Some(_), None) => Some(Event::Resumed { at_ms }),
+            _ => None,
+        }
+    }
+
+    /// Takes up a store's signs afresh. With no sign left to resume by, a sign's pause ends.
+    pub fn load(&mut self, store: &Store) -> Result<Option<Event>> {
+        // What is left of an open sign may look like another.
+        self.muted |= self.spotter.is_busy();
         self.spotter.abandon();
-        self.recogniser.load(path)?;
-        let stuck = self.paused && self.recogniser.signs.iter().all(|sign| sign.role != Role::Pause);
-        self.paused &= !stuck;
-        Ok(stuck.then_some(Event::Resumed { at_ms: self.newest.as_millis() as u64 }))
+        self.recogniser.load(store)?;
+        let stuck = self.paused == Some(PausedBy::Sign)
+            && self.recogniser.signs.iter().all(|sign| sign.role != Role::Pause);
+        Ok(stuck.then(|| self.pause(None)).flatten())
     }
 }

@@ -83,7 +83,12 @@ fn mistakes_in_the_config() {
     desk.write("junk.onnx", "junk");
     desk.film("idle.y4m", &Film::new(&[], 1), 15);
     for (settings, cause) in [
-        ("serail = '/dev/ttyS0'", "line 2: unknown field `serail`"),
+        ("serail = '/dev/ttyS0'", "line 2: unknown field `serail`: did you mean `serial`?"),
+        ("\nSLIP = 0.1", "line 3: unknown field `SLIP`: did you mean `slip`?"),
+        ("matcher = 'DTW'", "did you mean `dtw`?"),
+        ("Kiosk settings", "start a comment with #"),
+        ("rotation = 45", "0, 90, 180 or 270"),
+        (&"#".repeat(70_000), "over 64 kB"),
         ("baud = 'fast'", "line 2"),
         ("classifier = 'best'", "choose one of blend"),
         ("tracking_rate = 0", "from 5 to 60"),
@@ -95,6 +100,9 @@ fn mistakes_in_the_config() {
     }
     desk.configure("matcher = 'dtw'");
     desk.refuses("fewsign run --starter --input idle.y4m", "only with the shipped encoder");
-    desk.write("config.toml", "\u{feff}store = 'signs.db'\r\n\r\nbaud = 9600\r\n");
-    assert_eq!(desk.run("fewsign signs list").len(), 4);
+    let saved = "\u{feff}store = 'signs.db'\r\n\r\nbaud = 9600\r\n";
+    for bytes in [saved.into(), saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()] {
+        desk.write("config.toml", bytes);
+        assert_eq!(desk.run("fewsign signs list").len(), 4);
+    }
 }

@@ -28,17 +28,18 @@ fn the_demos_video_gives_the_right_glosses_on_a_serial_port() {
     receiver.set_timeout(Duration::from_secs(5)).unwrap();
     let events = desk.run(&format!("fewsign run --input demo.y4m --serial {}", port.name().unwrap()));
     assert_eq!(field(&events, "gloss"), ["wave", "two", "wide", "point", "wave"]);
-    let lines: Vec<String> = BufReader::new(receiver).lines().take(8).map(Result::unwrap).collect();
-    let bodies: Vec<&str> = lines.iter().map(|line| line.split('*').next().unwrap()).collect();
+    let lines = BufReader::new(receiver).lines().map(Result::unwrap).filter(|line| !line.contains("BEAT"));
+    let bodies: Vec<String> =
+        lines.take(8).map(|line| line.split_once(',').unwrap().1.split('*').next().unwrap().into()).collect();
     let expected = [
-        "$0,START",
-        "$1,ARRIVED",
-        "$2,SIGN,1,wave",
-        "$3,SIGN,3,two",
-        "$4,SIGN,4,wide",
-        "$5,UNKNOWN",
-        "$6,SIGN,2,point",
-        "$7,SIGN,1,wave",
+        "START,1",
+        "ARRIVED",
+        "SIGN,1,wave",
+        "SIGN,3,two",
+        "SIGN,4,wide",
+        "UNKNOWN",
+        "SIGN,2,point",
+        "SIGN,1,wave",
     ];
     assert_eq!(bodies, expected);
 }

@@ -13,7 +13,7 @@ use v4l::{Device, FourCC};
 
 use super::image::{Geometry, Packing, check_size};
 use super::v4l2::{self, Stream};
-use super::{Picture, Pixels, Source};
+use super::{PATIENCE, Picture, Pixels, Source};
 
 /// In order of preference. `None` is MJPEG, which costs a decode.
 const FORMATS: [([u8; 4], Option<Packing>); 3] =
@@ -21,15 +21,19 @@ const FORMATS: [([u8; 4], Option<Packing>); 3] =
 const WANTED_FPS: u32 = 30;
 /// A format that USB carries slower than this gives way to the next.
 const ENOUGH_FPS: f32 = 20.0;
-/// A camera that gives no good frame for this long has failed.
-const PATIENCE: Duration = Duration::from_secs(5);
+
 /// `V4L2_CID_EXPOSURE_AUTO_PRIORITY`, which lets a camera halve its rate in dim light.
 const EXPOSURE_PRIORITY: u32 = 0x009a_0903;
 const PIPE_IT: &str = "pipe it in with GStreamer and `--input - --live`, as docs/cameras.md shows";
 
+/// A camera's name and its socket, which outlast its device number.
+type Identity = (String, String);
+
 pub struct Camera {
-    /// Its name and its socket, which outlast its device number.
-    identity: (String, String),
+    /// With none, the first real camera.
+    path: Option<PathBuf>,
+    /// Once it has been opened: what it is, and which other cameras were there.
+    known: Option<(Identity, Vec<Identity>)>,
     size: [u32; 2],
     /// With the layout of its frames, which is `None` for MJPEG.
     stream: Option<(Stream, Option<Geometry>)>,
@@ -37,38 +41,54 @@ pub struct Camera {
 }
 
 impl Camera {
-    /// Opens a device, or with no path the first real camera.
-    pub fn open(path: Option<&Path>, size: [u32; 2]) -> Result<Self> {
-        let path = match path {
-            Some(path) => path.into(),
-            None => first_camera()?,
-        };
-        let open = || {
+    /// It is opened when the first picture is wanted, if not before.
+    pub fn new(path: Option<&Path>, size: [u32; 2]) -> Self {
+        Self {
+            path: path.map(PathBuf::from),
+            known: None,
+            size,
+            stream: None,
+            started: v4l2::monotonic_now(),
+        }
+    }
+
+    /// Starts afresh, under whatever number the camera has now. Its clock runs on.
+    pub fn open(&mut self) -> Result<()> {
+        self.stream = None;
+        let path = self.find()?;
+        let mut open = || {
             let (device, capabilities) = probe(&path)?;
-            let stream = Some(start(device, size)?);
-            anyhow::Ok(Self {
-                identity: identity(capabilities),
-                size,
-                stream,
-                started: v4l2::monotonic_now(),
-            })
+            self.stream = Some(start(device, self.size)?);
+            let own = identity(capabilities);
+            let others = cameras().map(|camera| camera.1).filter(|other| *other != own).collect();
+            self.known = Some((own, others));
+            anyhow::Ok(())
         };
         open().with_context(|| path.display().to_string())
     }
 
-    /// Starts afresh, under whatever number the camera has now. Its clock runs on.
-    pub fn reopen(&mut self) -> Result<()> {
-        self.stream = None;
-        let mut cameras = nodes().into_iter().filter_map(|path| probe(&path).ok());
-        let same = cameras
-            .find_map(|(device, capabilities)| (identity(capabilities) == self.identity).then_some(device));
-        self.stream = Some(start(same.context("the camera is unplugged")?, self.size)?);
-        Ok(())
+    /// The same camera, or else a newcomer that has taken its place: one of the same name in
+    /// another socket, or any if none was named. Never one that was there beside it.
+    fn find(&self) -> Result<PathBuf> {
+        let Some((own, others)) = &self.known else { return self.path.clone().map_or_else(first_camera, Ok) };
+        let stands_in = |(path, found): &(PathBuf, Identity)| {
+            !others.contains(found)
+                && (found.0 == own.0
+                    || self
+                        .path
+                        .as_ref()
+                        .is_none_or(|named| named.canonicalize().is_ok_and(|named| named == *path)))
+        };
+        let found = cameras().filter(stands_in).min_by_key(|(_, found)| found != own);
+        Ok(found.context("the camera is unplugged: plug it in again")?.0)
     }
 }
 
 impl Source for Camera {
     fn next(&mut self) -> Result<Option<Picture<'_>>> {
+        if self.stream.is_none() {
+            self.open()?;
+        }
         let (stream, geometry) = self.stream.as_mut().context("the camera is closed")?;
         let whole = |stream: &Stream| {
             stream.frame().is_some_and(|(bytes, _)| geometry.is_none_or(|g| g.view(bytes).is_some()))
@@ -82,14 +102,42 @@ impl Source for Camera {
                 "the camera gives no pictures: check its cable and its power"
             );
         }
+        let arrivals = std::mem::take(&mut stream.arrivals);
         let (bytes, stamp) = stream.frame().context("the camera's frame has gone")?;
         let pixels =
             geometry.and_then(|geometry| geometry.view(bytes)).map_or(Pixels::Jpeg(bytes), Pixels::Yuv);
-        Ok(Some(Picture { at: stamp.saturating_sub(self.started), pixels }))
+        Ok(Some(Picture { at: stamp.saturating_sub(self.started), arrivals, pixels }))
+    }
+
+    fn is_live(&self) -> bool {
+        true
+    }
+
+    fn recover(&mut self) -> Option<Result<()>> {
+        Some(self.open())
     }
 }
 
-fn identity(capabilities: Capabilities) -> (String, String) {
+/// A camera's device, its name and its formats. This works while another program is using it.
+pub fn describe(path: Option<&Path>) -> Result<String> {
+    let path = path.map_or_else(first_camera, |path| Ok(path.into()))?;
+    let (device, capabilities) = probe(&path).with_context(|| path.display().to_string())?;
+    Ok(format!("{} is {:?}, and offers {}", path.display(), capabilities.card, names(&formats(&device)?)))
+}
+
+fn formats(device: &Device) -> Result<Vec<FourCC>> {
+    Ok(device.enum_formats().map_err(explain)?.iter().map(|format| format.fourcc).collect())
+}
+
+fn names(formats: &[FourCC]) -> String {
+    formats.iter().map(|fourcc| String::from_utf8_lossy(&fourcc.repr)).collect::<Vec<_>>().join(", ")
+}
+
+fn cameras() -> impl Iterator<Item = (PathBuf, Identity)> {
+    nodes().into_iter().filter_map(|path| probe(&path).ok().map(|probed| (path, identity(probed.1))))
+}
+
+fn identity(capabilities: Capabilities) -> Identity {
     (capabilities.card, capabilities.bus)
 }
 
@@ -123,8 +171,7 @@ fn probe(path: &Path) -> Result<(Device, Capabilities)> {
 }
 
 fn start(device: Device, size: [u32; 2]) -> Result<(Stream, Option<Geometry>)> {
-    let offered: Vec<FourCC> =
-        device.enum_formats().map_err(explain)?.iter().map(|format| format.fourcc).collect();
+    let offered = formats(&device)?;
     let mut chosen = None;
     for (fourcc, packing) in FORMATS.into_iter().filter(|format| offered.contains(&FourCC::new(&format.0))) {
         let format = v4l2::set_format(&device, fourcc, size).map_err(explain)?;
@@ -138,8 +185,7 @@ fn start(device: Device, size: [u32; 2]) -> Result<(Stream, Option<Geometry>)> {
         }
     }
     let Some((format, packing)) = chosen else {
-        let names: Vec<_> = offered.iter().map(|fourcc| String::from_utf8_lossy(&fourcc.repr)).collect();
-        bail!("it offers {}, and none of YUYV, NV12 and MJPEG: {PIPE_IT}", names.join(", "));
+        bail!("it offers {}, and none of YUYV, NV12 and MJPEG: {PIPE_IT}", names(&offered));
     };
     let (width, height) = (format.width as usize, format.height as usize);
     check_size(width, height)?;
@@ -161,8 +207,10 @@ fn explain(error: io::Error) -> anyhow::Error {
             anyhow!("permission denied: run `sudo usermod -aG video $USER` and log in again")
         }
         ErrorKind::ResourceBusy => {
-            anyhow!("another program is using it: find that with `fuser -v /dev/video*`")
+            anyhow!(
+                "another program is using it: find that with `sudo fuser -v /dev/video*`, or run `sudo systemctl stop fewsign`"
+            )
         }
-        _ => anyhow!("{error}: plug the camera in again"),
+        _ => anyhow!("{error}: plug the camera in again, and see `ls /dev/video*`"),
     }
 }

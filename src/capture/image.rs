@@ -1,6 +1,7 @@
 //! A view of YUV pixels in any of the layouts that cameras and files use.
 
 use anyhow::{Result, ensure};
+use fewsign_core::Point;
 
 /// The longest side of a picture.
 pub const MAX_SIDE: usize = 4096;
@@ -55,6 +56,8 @@ impl Component<'_> {
 pub struct Image<'a> {
     geometry: Geometry,
     components: [Component<'a>; 3],
+    /// How many quarter turns clockwise bring it upright.
+    turns: u8,
 }
 
 pub fn check_size(width: usize, height: usize) -> Result<()> {
@@ -101,16 +104,38 @@ impl Geometry {
         check_size(self.width, self.height).ok()?;
         let whole =
             components.iter().all(|c| c.offset(self.width - 1, self.height - 1) < c.bytes.len().min(1 << 31));
-        whole.then_some(Image { geometry: self, components })
+        whole.then_some(Image { geometry: self, components, turns: 0 })
     }
 }
 
 impl<'a> Image<'a> {
-    /// Its width and height.
-    pub fn size(&self) -> fewsign_core::Point {
-        [self.geometry().width as f32, self.geometry().height as f32].into()
+    /// The same pixels, read as if they were turned clockwise. Nothing is copied.
+    pub fn turned(self, turns: u8) -> Self {
+        Self { turns, ..self }
     }
 
+    /// Its width and height, upright.
+    pub fn sides(&self) -> [usize; 2] {
+        let Geometry { width, height, .. } = self.geometry;
+        if self.turns.is_multiple_of(2) { [width, height] } else { [height, width] }
+    }
+
+    pub fn size(&self) -> Point {
+        self.sides().map(|side| side as f32).into()
+    }
+
+    /// Where an upright point lies among the pixels as they are stored.
+    pub fn as_stored(&self, point: Point) -> Point {
+        let last = self.size().add_scalar(-1.0);
+        match self.turns {
+            0 => point,
+            1 => Point::new(point.y, last.x - point.x),
+            2 => last - point,
+            _ => Point::new(last.y - point.y, point.x),
+        }
+    }
+
+    /// As it is stored.
     pub fn geometry(&self) -> Geometry {
         self.geometry
     }
@@ -120,7 +145,13 @@ impl<'a> Image<'a> {
         &self.components
     }
 
-    pub fn luma(&self, x: usize, y: usize) -> u8 {
+    /// At an upright pixel.
+    #[inline]
+    pub fn luma(&self, mut x: usize, mut y: usize) -> u8 {
+        if self.turns > 0 {
+            let stored = self.as_stored(Point::new(x as f32, y as f32));
+            (x, y) = (stored.x as usize, stored.y as usize);
+        }
         self.components[0].bytes[self.components[0].offset(x, y)]
     }
 }

@@ -75,6 +75,18 @@ mod tests {
     }
 
     #[test]
+    fn a_frame_with_flipped_bits_never_panics() {
+        let (good, mut rng, mut decoder) =
+            (frame("yuvj422p"), fastrand::Rng::with_seed(0), Decoder::default());
+        let decoded = (0..3000).filter(|_| {
+            let mut jpeg = good.clone();
+            (0..3).for_each(|_| jpeg[rng.usize(..good.len())] ^= 1 << rng.u8(..8));
+            decoder.decode(&jpeg).is_some()
+        });
+        assert!((1..3000).contains(&decoded.count()));
+    }
+
+    #[test]
     fn a_frame_that_is_cut_short_is_skipped() {
         let jpeg = frame("yuvj422p");
         assert!(jpeg.len() > 100 && (0..jpeg.len()).all(|len| is_red(&jpeg[..len]).is_none()));

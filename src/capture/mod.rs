@@ -18,6 +18,9 @@ use fewsign_corpus::Format;
 use image::Image;
 pub use piped::Piped;
 
+/// A camera that gives no good picture for this long has failed.
+const PATIENCE: Duration = Duration::from_secs(5);
+
 /// A picture as it arrived. One that the tracker does not want is never decoded.
 pub enum Pixels<'a> {
     Yuv(Image<'a>),
@@ -27,12 +30,24 @@ pub enum Pixels<'a> {
 pub struct Picture<'a> {
     /// Since the start of the source.
     pub at: Duration,
+    /// How many pictures have arrived since the last one that was read, this one included.
+    pub arrivals: u32,
     pub pixels: Pixels<'a>,
 }
 
 pub trait Source {
     /// Waits for the next picture. A live source skips to the newest. `None` at the end.
     fn next(&mut self) -> Result<Option<Picture<'_>>>;
+
+    /// Whether it is a camera, whose pictures do not wait.
+    fn is_live(&self) -> bool {
+        false
+    }
+
+    /// Tries to get over a failure. `None` if it never will.
+    fn recover(&mut self) -> Option<Result<()>> {
+        None
+    }
 }
 
 /// A source with a steady rate, which drops nothing.

@@ -57,11 +57,16 @@ pub struct Stream {
     mappings: Vec<*mut [u8]>,
     /// The buffer that the caller may be reading. The driver has all the others.
     held: Option<v4l2_buffer>,
+    /// Good buffers that have been filled, since the caller last took this.
+    pub arrivals: u32,
 }
+
+// SAFETY: the mappings are its own, and belong to no thread.
+unsafe impl Send for Stream {}
 
 impl Stream {
     pub fn start(device: Device) -> io::Result<Self> {
-        let mut stream = Self { device, mappings: Vec::new(), held: None };
+        let mut stream = Self { device, mappings: Vec::new(), held: None, arrivals: 0 };
         // SAFETY: each request gets its own type, and an mmap buffer uses its `offset` member.
         unsafe {
             let mut request = v4l2_requestbuffers {
@@ -103,7 +108,10 @@ impl Stream {
             let mut filled = buffer(0);
             // SAFETY: the request takes a `v4l2_buffer`. The device is open without blocking.
             match unsafe { ioctl(&self.device, vidioc::VIDIOC_DQBUF, &mut filled) } {
-                Ok(()) if filled.flags & Flags::ERROR.bits() == 0 => self.hold(Some(filled))?,
+                Ok(()) if filled.flags & Flags::ERROR.bits() == 0 => {
+                    self.arrivals = self.arrivals.wrapping_add(1);
+                    self.hold(Some(filled))?
+                }
                 Ok(()) => self.give_back(filled)?,
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
                 Err(error) => return Err(error),

@@ -86,6 +86,7 @@ impl<R: Read> Source for Reader<R> {
         let planes = planes.map(|plane| unsafe { &*std::ptr::from_ref(plane) });
         Ok(Some(Picture {
             at,
+            arrivals: 1,
             pixels: Pixels::Yuv(geometry.view_planes(planes).context("a frame is too small")?),
         }))
     }

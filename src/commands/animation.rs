@@ -13,7 +13,7 @@ use fewsign_core::landmarks::{HAND_POINTS, is_present, parent_joint};
 use fewsign_core::{Frame, Side};
 use fewsign_puppet::{Film, HEIGHT, WIDTH};
 
-use crate::link::Event;
+use crate::event::Event;
 
 const BONE: Rgb888 = Rgb888::new(0x00, 0xb8, 0x6b);
 const INK: Rgb888 = Rgb888::new(0x10, 0x20, 0x30);

@@ -50,13 +50,9 @@ impl Classify {
         if self.starter {
             recogniser.load_starter()?;
         } else {
-            let path = config.store(self.store.store)?;
-            recogniser.load(&path)?;
-            ensure!(
-                recogniser.knows_signs(),
-                "{} has no signs: teach some with `fewsign enroll`",
-                path.display()
-            );
+            let store = config.store(self.store.store)?;
+            recogniser.load(&store)?;
+            ensure!(recogniser.knows_signs(), "{store} has no signs: teach some with `fewsign enroll`");
         }
         let corpus = input::clips(&self.source)?;
         let mut tally = Tally::new(&corpus);

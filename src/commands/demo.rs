@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use fewsign_core::Frame;
+
 use fewsign_core::limits::MAX_CLIP_LENGTH;
 
 use fewsign_puppet::{Film, Sign};
@@ -16,10 +16,11 @@ use super::animation::Animation;
 use crate::capture::Video;
 use crate::clips::Clip;
 use crate::config::Config;
-use crate::input::{Listener, Player};
-use crate::link::{Event, stdout};
+use crate::event::Event;
+use crate::input::{Listener, Player, Sight};
+use crate::link::stdout;
 use crate::recogniser::Recogniser;
-use crate::store::Role;
+use crate::store::{Role, Store};
 use crate::tracker::Tracker;
 use crate::watcher::Watcher;
 
@@ -69,12 +70,8 @@ impl fmt::Display for Outcome {
 impl Demo {
     pub fn run(self, config: &Config) -> Result<()> {
         let scratch = tempfile::tempdir()?;
-        let store = self.store.unwrap_or_else(|| scratch.path().join("signs.db"));
-        ensure!(
-            !store.exists(),
-            "{} exists, and the demo's signs are made up: name a new file",
-            store.display()
-        );
+        let store = Store::at(self.store.unwrap_or_else(|| scratch.path().join("signs.db")));
+        ensure!(!store.path.exists(), "{store} exists, and the demo's signs are made up: name a new file");
         let (animation, video) = (create(self.animation.as_deref())?, create(self.video.as_deref())?);
         let first_seed = u64::from(self.seed) << 8;
 
@@ -159,19 +156,12 @@ struct Audience {
 }
 
 impl Listener for Audience {
-    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
-        self.events.extend(self.watcher.frame(frame)?.into_iter().inspect(|event| log::debug!("{event}")));
-        self.animation.as_mut().map(|animation| animation.add(frame, self.events.last())).transpose()?;
+    fn see(&mut self, sight: Sight) -> Result<ControlFlow<()>> {
+        self.events.extend(self.watcher.see(&sight)?.into_iter().inspect(|event| log::debug!("{event}")));
+        if let (Some(animation), Sight::Frame(frame)) = (&mut self.animation, &sight) {
+            animation.add(frame, self.events.last())?;
+        }
         Ok(ControlFlow::Continue(()))
-    }
-
-    fn ended(&mut self) -> Result<ControlFlow<()>> {
-        self.events.extend(self.watcher.finish()?);
-        Ok(ControlFlow::Continue(()))
-    }
-
-    fn interrupted(&mut self) {
-        self.watcher.spotter.abandon();
     }
 
     fn reach(&self) -> f32 {

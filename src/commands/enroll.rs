@@ -1,18 +1,24 @@
-use std::path::{Path, PathBuf};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use fewsign_core::limits::MAX_CLIP_LENGTH;
 use fewsign_corpus::Corpus;
 
-use super::signs::print_signs;
 use super::{InputFlags, StoreFlag};
 use crate::clips::{self, Tally};
 use crate::config::Config;
+use crate::event::Event;
+use crate::input::{Input, Listener, Sight};
+use crate::link::control::Client;
+use crate::link::stdout;
 use crate::recogniser::Recogniser;
-use crate::review::review;
-use crate::store::{self, Lesson, Role, Sign, Store};
+use crate::review::advice;
+use crate::service::Request;
+use crate::store::{self, Lesson, Listed, Role, Store};
 use crate::teacher::Teacher;
+use crate::watcher::Watcher;
 
 /// Reviewing takes time for each pair of examples, so more than this are left to `signs check`.
 const MOST_REVIEWED: usize = 1000;
@@ -45,68 +51,113 @@ pub struct Enroll {
 
 impl Enroll {
     pub fn run(self, config: &Config) -> Result<()> {
-        let path = config.store(self.store.store)?;
+        let store = config.store(self.store.store)?;
+        let role = match (self.ignore, self.pause) {
+            (true, _) => Role::Ignore,
+            (_, true) => Role::Pause,
+            _ => Role::Word,
+        };
         // What can be refused is refused before anyone has signed.
-        let posture = Store::open(&path)?.map(|store| store.posture()).transpose()?;
+        let posture = store.settings()?.posture;
         self.gloss.as_deref().map(store::check_gloss).transpose()?;
-        let (mut recogniser, gloss) = (Recogniser::new(config)?, self.gloss.unwrap_or_default());
-        recogniser.posture = posture.unwrap_or_default();
+        let (gloss, from_camera) =
+            (self.gloss.unwrap_or_default(), self.corpus.is_none() && self.files.is_empty());
+        if from_camera
+            && self.input.input.is_none()
+            && let Some(service) = Client::connect(&store)?
+        {
+            return through_service(service, Request::Teach { gloss, takes: self.takes, role });
+        }
+        match from_camera {
+            true => store.check_teachable(&gloss, role, self.takes.into())?,
+            false => store.check_writable()?,
+        }
+        let mut recogniser = Recogniser::new(config)?;
+        recogniser.posture = posture;
         let lessons = match self.corpus {
             Some(folder) => from_clips(&Corpus::open(&folder)?, config, &mut recogniser)?,
-            None if !self.files.is_empty() => {
+            None if !from_camera => {
                 from_clips(&Corpus::of_files(&gloss, &self.files), config, &mut recogniser)?
             }
             None => {
-                let input = self.input.open(config)?;
-                let mut teacher = Teacher::start(&mut recogniser, &gloss, self.takes.into());
-                input.play(config, &mut teacher)?;
-                teacher.finish()?
+                let teacher = Teacher::new(gloss, self.takes.into(), posture, 0);
+                let mut class = Class { teacher, watcher: Watcher::new(recogniser) };
+                class.attend(self.input.input(config)?.opened()?, config, self.takes)?;
+                recogniser = class.watcher.recogniser;
+                class.teacher.lessons
             }
         };
-        let role = if self.ignore {
-            Role::Ignore
-        } else if self.pause {
-            Role::Pause
-        } else {
-            Role::Word
-        };
-        let taught = recogniser.teach(&path, &lessons, role)?;
+        let (taught, _) = recogniser.teach(&store, &lessons, role)?;
         // The signs are stored, so nothing from here on may look like a failure to teach.
-        advise(&mut recogniser, &path, &taught).unwrap_or_else(|error| log::warn!("{error:#}"));
-        print_signs(taught)
+        advise(&mut recogniser, &store, &taught).unwrap_or_else(|error| log::warn!("{error:#}"));
+        stdout::print_all(taught)
     }
 }
 
-/// Warns of odd takes and of signs that are too alike, and tells of mirror pairs.
-fn advise(recogniser: &mut Recogniser, path: &Path, taught: &[(Sign, usize)]) -> Result<()> {
-    if taught.iter().map(|sign| sign.1).sum::<usize>() > MOST_REVIEWED {
+/// Tells the signer what concerns them.
+fn tell(event: &Event) {
+    match event {
+        Event::Countdown { .. } | Event::Prompt { .. } | Event::Kept { .. } => log::info!("{event}"),
+        Event::Advice { advice, .. } if advice == "mirror" => log::info!("{event}"),
+        Event::Refused { .. } | Event::Advice { .. } | Event::Fault { .. } => log::warn!("{event}"),
+        Event::Hint { hint, message, .. } if hint != "ok" => log::warn!("{message}"),
+        _ => {}
+    }
+}
+
+/// A running service holds the camera, so it does the teaching.
+fn through_service(mut service: Client, request: Request) -> Result<()> {
+    service.ask(&request)?;
+    loop {
+        match service.event()? {
+            Event::Taught(listed) => return stdout::print(&listed),
+            event @ Event::Abandoned { .. } => bail!("{event}"),
+            event => tell(&event),
+        }
+    }
+}
+
+/// Teaches from an input of our own. The watcher knows no signs, and gives only hints.
+struct Class {
+    teacher: Teacher,
+    watcher: Watcher,
+}
+
+impl Class {
+    fn attend(&mut self, input: Input, config: &Config, wanted: u8) -> Result<()> {
+        tell(&self.teacher.prompt());
+        input.play(config, self)?;
+        ensure!(
+            self.teacher.is_done(),
+            "the input ended after {} of {wanted} takes: lower the hands between takes, or set --takes",
+            self.teacher.lessons.len()
+        );
+        Ok(())
+    }
+}
+
+impl Listener for Class {
+    fn see(&mut self, sight: Sight) -> Result<ControlFlow<()>> {
+        if let Sight::Failed(message) = &sight {
+            log::warn!("{message}");
+        }
+        self.watcher.see(&sight)?.iter().for_each(tell);
+        self.teacher.see(&sight, &mut self.watcher.recogniser).iter().for_each(tell);
+        Ok(if self.teacher.is_done() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn reach(&self) -> f32 {
+        self.watcher.recogniser.posture.reach()
+    }
+}
+
+fn advise(recogniser: &mut Recogniser, store: &Store, taught: &[Listed]) -> Result<()> {
+    if taught.iter().map(|listed| listed.examples).sum::<usize>() > MOST_REVIEWED {
         log::info!("to find odd takes and signs that are too alike, run `fewsign signs check`");
         return Ok(());
     }
-    recogniser.load(path)?;
-    for (Sign { id, gloss, role }, _) in taught {
-        let Ok(sign) = recogniser.signs.binary_search_by_key(id, |sign| sign.id) else { continue };
-        let findings = review(recogniser, sign);
-        // Movements to ignore need not resemble each other.
-        for example in findings.odd.iter().filter(|_| *role != Role::Ignore) {
-            log::warn!(
-                "take {} of {gloss:?} disagrees with the others: if it was a slip, remove the sign and teach it again",
-                example + 1
-            );
-        }
-        for &other in findings.alike.keys() {
-            log::warn!(
-                "{gloss:?} is too like {:?}, so either may come out as unknown: choose another sign for one",
-                recogniser.signs[other].gloss
-            );
-        }
-        if let Some(other) = findings.mirror {
-            log::info!(
-                "{gloss:?} is the mirror image of {:?}: the side on which they are signed tells them apart",
-                recogniser.signs[other].gloss
-            );
-        }
-    }
+    recogniser.load(store)?;
+    taught.iter().flat_map(|listed| advice(recogniser, &listed.sign)).for_each(|event| tell(&event));
     Ok(())
 }
 

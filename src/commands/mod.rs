@@ -3,15 +3,19 @@
 mod animation;
 pub mod bench;
 mod calibrate;
-mod check;
+
 pub mod classify;
 pub mod demo;
+pub mod doctor;
 pub mod enroll;
 pub mod extract;
+pub mod link;
+pub mod manual;
 pub mod models;
 pub mod posture;
 pub mod run;
 pub mod signs;
+pub mod status;
 
 use std::path::PathBuf;
 
@@ -35,7 +39,7 @@ pub struct InputFlags {
 }
 
 impl InputFlags {
-    fn open(&self, config: &crate::config::Config) -> anyhow::Result<crate::input::Input> {
-        crate::input::Input::open(self.input.as_deref().or(config.input.as_deref()), self.live, config)
+    fn input(&self, config: &crate::config::Config) -> anyhow::Result<crate::input::Input> {
+        crate::input::Input::new(self.input.as_deref().or(config.input.as_deref()), self.live, config)
     }
 }

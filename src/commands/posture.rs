@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use fewsign_core::body::Shoulders;
 use fewsign_core::posture::Rest;
@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::{InputFlags, StoreFlag};
 use crate::config::Config;
-use crate::input::Listener;
+use crate::input::{Listener, Sight};
 use crate::link::stdout;
 use crate::recogniser::Recogniser;
-use crate::store::{Store, hands};
+use crate::store::hands;
 
 /// A rest is taught from this much of the input.
 const REST_LENGTH: Duration = Duration::from_secs(3);
@@ -61,8 +61,8 @@ impl fmt::Display for Shown {
 
 impl Posture {
     pub fn run(self, config: &Config) -> Result<()> {
-        let path = config.store(self.store.store)?;
-        let before = Store::open(&path)?.map(|store| store.posture()).transpose()?.unwrap_or_default();
+        let store = config.store(self.store.store)?;
+        let before = store.settings()?.posture;
         let mut posture = before;
         if let Some(hands) = self.hands {
             posture.only = Side::BOTH.get(hands as usize).copied();
@@ -71,7 +71,7 @@ impl Posture {
             posture.rests = [None; 2];
         }
         if self.rest {
-            let (input, mut sitter) = (self.input.open(config)?, Sitter(Vec::new()));
+            let (input, mut sitter) = (self.input.input(config)?.opened()?, Sitter(Vec::new()));
             log::info!("rest your hands as you do between signs, for {} seconds", REST_LENGTH.as_secs());
             input.play(config, &mut sitter)?;
             posture.rests = Side::BOTH.map(|side| Rest::of(&sitter.0, side));
@@ -81,9 +81,7 @@ impl Posture {
             );
         }
         if posture != before {
-            let mut recogniser = Recogniser::new(config)?;
-            recogniser.posture = posture;
-            recogniser.save_posture(&path)?;
+            store.set_posture(&posture, &mut Recogniser::new(config)?)?;
         }
         let rests = Side::BOTH.into_iter().filter(|&side| posture.rests[side as usize].is_some());
         stdout::print(&Shown {
@@ -97,17 +95,19 @@ impl Posture {
 struct Sitter(Vec<Frame>);
 
 impl Listener for Sitter {
-    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
-        self.0.extend(Shoulders::of_frame(frame).map(|_| frame.clone()));
-        let done = self.0.first().is_some_and(|first| frame.at >= first.at + REST_LENGTH);
+    fn see(&mut self, sight: Sight) -> Result<ControlFlow<()>> {
+        let done = match sight {
+            Sight::Frame(frame) => {
+                let done = self.0.first().is_some_and(|first| frame.at >= first.at + REST_LENGTH);
+                self.0.extend(Shoulders::of_frame(&frame).map(|_| frame));
+                done
+            }
+            Sight::Ended => true,
+            Sight::Failed(message) => bail!(message),
+            Sight::Interrupted | Sight::Vitals(_) => false,
+        };
         Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
-
-    fn ended(&mut self) -> Result<ControlFlow<()>> {
-        Ok(ControlFlow::Break(()))
-    }
-
-    fn interrupted(&mut self) {}
 
     fn reach(&self) -> f32 {
         LOWEST_REST

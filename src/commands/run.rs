@@ -1,17 +1,18 @@
-use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use fewsign_core::Frame;
+use nix::sys::resource::{Resource, setrlimit};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::{InputFlags, StoreFlag};
 use crate::config::Config;
-use crate::input::Listener;
 use crate::link::serial::Serial;
-use crate::link::{Event, stdout};
+use crate::link::{control, web};
 use crate::recogniser::Recogniser;
+use crate::service::{Outlets, Printing, Remote, Service};
 use crate::watcher::Watcher;
 
 #[derive(Args)]
@@ -21,134 +22,78 @@ pub struct Run {
     #[command(flatten)]
     store: StoreFlag,
     /// Recognise the built-in ASL signs instead of a store's
-    #[arg(long, conflicts_with = "store")]
+    #[arg(long, conflicts_with_all = ["store", "web"])]
     starter: bool,
     /// Also send events to this serial port, or to `header` for the board's own UART
     #[arg(long, value_name = "PORT")]
     serial: Option<String>,
+    /// Serve the set-up page here, as in 127.0.0.1:8080, and print its link
+    #[arg(long, value_name = "ADDRESS")]
+    web: Option<SocketAddr>,
+    /// As a system service: print no sign or link, dump no core, wait for a camera and a sound
+    /// store, and refuse to teach into RAM
+    #[arg(long)]
+    unattended: bool,
 }
 
 impl Run {
     pub fn run(self, config: &Config) -> Result<()> {
-        let mut service = Service {
-            watcher: Watcher::new(Recogniser::new(config)?),
-            serial: None,
-            store: None,
-            stale: false,
-        };
-        if self.starter {
-            service.watcher.recogniser.load_starter()?;
-        } else {
-            let path = config.store(self.store.store)?;
-            let stamp = modified(&path);
-            service.watcher.load(&path)?;
-            service.store = Some((path, stamp));
+        if self.unattended {
+            setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+            // A crash handler such as Apport pays no heed to that limit.
+            nix::sys::prctl::set_dumpable(false)?;
         }
-        let input = self.input.open(config)?;
-        let port = match self.serial.as_ref().or(config.serial.as_ref()) {
-            Some(port) if port == "header" => Some(
-                config
-                    .board
-                    .as_ref()
-                    .context("this board has no profile: name its port with --serial")?
-                    .header_uart()?,
-            ),
-            port => port.cloned(),
-        };
-        service.serial = port.map(|port| Serial::start(port, config.baud())).transpose()?;
-        let played = service.check_signs().and_then(|()| input.play(config, &mut service));
-        played.and(service.serial.map_or(Ok(()), Serial::finish))
-    }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
-}
-
-struct Service {
-    watcher: Watcher,
-    serial: Option<Serial>,
-    /// With the time of its last change, as it was when it was read.
-    store: Option<(PathBuf, Option<SystemTime>)>,
-    /// Whether it could not be read then.
-    stale: bool,
-}
-
-impl Service {
-    fn report(&mut self, events: impl IntoIterator<Item = Event>) -> Result<()> {
-        for event in events {
-            if let Some(serial) = &mut self.serial {
-                serial.send(&event)?;
+        let mut store = (!self.starter).then(|| config.store(self.store.store)).transpose()?;
+        store.iter_mut().for_each(|store| store.must_last |= self.unattended);
+        let (mut recogniser, mut stamp) = (Recogniser::new(config)?, None);
+        match &store {
+            None => recogniser.load_starter()?,
+            // The service reads it, and takes a failure for a fault.
+            Some(_) if self.unattended => {}
+            Some(store) => {
+                stamp = store.stamp();
+                recogniser.load(store)?;
             }
-            stdout::print(&event)?;
         }
-        Ok(())
-    }
+        let input = self.input.input(config)?;
+        let input = if self.unattended || self.web.is_some() { input } else { input.opened()? };
+        let port = config.serial_port(self.serial.as_deref())?;
 
-    fn fault(&mut self, fault: &'static str, message: String) -> Result<()> {
-        self.report([Event::Fault { fault, message }])
-    }
-
-    fn check_signs(&mut self) -> Result<()> {
-        match &self.store {
-            Some((path, _)) if !self.watcher.recogniser.knows_signs() => self.fault(
-                "no_signs",
-                format!(
-                    "{} has no signs: teach some with `fewsign enroll`, or try --starter",
-                    path.display()
-                ),
-            ),
-            _ => Ok(()),
+        let (stop, (remote, inbox)) = (stop_on_signals()?, Remote::new(store.clone()));
+        if let Some(store) = &store {
+            let links = self
+                .web
+                .or(config.web)
+                .map(|address| web::start(address, config, remote.clone(), store.clone()))
+                .transpose()?;
+            if (input.is_live() || links.is_some())
+                && control::serve(store, remote.clone(), links.clone()).is_err()
+            {
+                log::warn!(
+                    "another service runs on {store}, so `enroll`, `status` and `doctor` will reach that one"
+                );
+            }
+            if let Some(links) = links.filter(|_| self.web.is_some() && !self.unattended) {
+                log::info!("the set-up page is at {}", links.page);
+            }
         }
-    }
-
-    /// Takes up what has been taught or removed. If the store cannot be read, the signs that are in
-    /// memory go on serving, and it is tried again when it changes or somebody arrives.
-    fn refresh(&mut self) -> Result<()> {
-        let Some((path, stamp)) = &mut self.store else { return Ok(()) };
-        let now = modified(path);
-        if now == *stamp {
-            return Ok(());
-        }
-        *stamp = now;
-        let loaded = self.watcher.load(path);
-        self.stale = loaded.is_err();
-        match loaded {
-            Ok(resumed) => self.report(resumed).and_then(|()| self.check_signs()),
-            Err(error) => self.fault("store", format!("{error:#}")),
-        }
+        let printing = match (self.unattended, input.is_live()) {
+            (true, _) => Printing::Nothing,
+            (false, true) => Printing::WhatFits,
+            (false, false) => Printing::Everything(stop.clone()),
+        };
+        let serial = port.map(|port| Serial::start(port, config, remote.clone())).transpose()?;
+        let outlets = Outlets { printing, serial, hub: remote.hub.clone(), dropped_stdout_lines: 0 };
+        Service::new(Watcher::new(recogniser), store, stamp, outlets).run(input, config, remote, inbox, &stop)
     }
 }
 
-impl Listener for Service {
-    fn frame(&mut self, frame: &Frame) -> Result<ControlFlow<()>> {
-        if !self.watcher.spotter.is_busy() {
-            self.refresh()?;
-        }
-        let events = self.watcher.frame(frame)?;
-        let arrival = events.iter().any(|event| matches!(event, Event::SignerArrived { .. }));
-        if let Some((_, stamp)) = self.store.as_mut().filter(|_| self.stale && arrival) {
-            *stamp = None;
-        }
-        self.report(events).map(ControlFlow::Continue)
+/// The first signal sets the flag, and a second ends the process at once.
+fn stop_on_signals() -> Result<Arc<AtomicBool>> {
+    let stop = Arc::<AtomicBool>::default();
+    for signal in [SIGTERM, SIGINT] {
+        signal_hook::flag::register_conditional_default(signal, stop.clone())?;
+        signal_hook::flag::register(signal, stop.clone())?;
     }
-
-    fn ended(&mut self) -> Result<ControlFlow<()>> {
-        let events = self.watcher.finish()?;
-        self.report(events).map(ControlFlow::Continue)
-    }
-
-    fn interrupted(&mut self) {
-        self.watcher.spotter.abandon();
-    }
-
-    fn reach(&self) -> f32 {
-        self.watcher.recogniser.posture.reach()
-    }
-
-    fn camera_failed(&mut self, error: anyhow::Error) -> Result<()> {
-        let events = self.watcher.blind();
-        self.report(events)?;
-        self.fault("camera", format!("{error:#}"))
-    }
+    Ok(stop)
 }

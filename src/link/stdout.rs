@@ -2,8 +2,11 @@
 
 use std::fmt::Display;
 use std::io::{IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use nix::poll::{PollFd, PollFlags, poll};
 use serde::Serialize;
 
 /// Whoever was reading the results has gone. That ends a command, and is no error.
@@ -25,6 +28,21 @@ pub fn print(result: &(impl Serialize + Display)) -> Result<()> {
         std::io::ErrorKind::BrokenPipe => Closed.into(),
         _ => anyhow::Error::new(error).context("cannot write the results"),
     })
+}
+
+pub fn print_all(results: Vec<impl Serialize + Display>) -> Result<()> {
+    results.iter().try_for_each(print)
+}
+
+/// Waits for room, and tells whether there is some. It fails if the reader has gone.
+pub fn has_room(patience: Duration) -> Result<bool> {
+    let out = std::io::stdout();
+    let mut watched = [PollFd::new(out.as_fd(), PollFlags::POLLOUT)];
+    // A signal may cut the wait short.
+    let _ = poll(&mut watched, patience.as_millis() as u16);
+    let state = watched[0].revents().unwrap_or(PollFlags::empty());
+    ensure!(!state.intersects(PollFlags::POLLERR | PollFlags::POLLHUP), Closed);
+    Ok(state.contains(PollFlags::POLLOUT))
 }
 
 /// Spells out control characters, so that a gloss or a file's name cannot drive the terminal.

@@ -4,9 +4,12 @@
 use std::time::Duration;
 
 use fewsign_core::landmarks::POINTS;
+use fewsign_core::limits::{MAX_CLIP_LENGTH, MAX_FPS};
 use fewsign_core::{Frame, Point};
 
 const FRAME_BYTES: usize = 8 + POINTS * 8;
+/// The longest clip, at the highest rate.
+pub const MAX_BYTES: i64 = (MAX_CLIP_LENGTH.as_secs() as i64 * MAX_FPS as i64 + 1) * FRAME_BYTES as i64;
 
 /// Times are counted from the first frame.
 pub fn encode(frames: &[Frame]) -> Vec<u8> {
@@ -18,7 +21,7 @@ pub fn encode(frames: &[Frame]) -> Vec<u8> {
     bytes
 }
 
-/// `None` if the bytes are not whole frames in order of time.
+/// `None` if the bytes are not a clip of whole frames, in order of time.
 pub fn decode(bytes: &[u8], aspect: f32) -> Option<Vec<Frame>> {
     let (rows, []) = bytes.as_chunks::<FRAME_BYTES>() else { return None };
     let frame = |row: &[u8; FRAME_BYTES]| {
@@ -30,5 +33,6 @@ pub fn decode(bytes: &[u8], aspect: f32) -> Option<Vec<Frame>> {
     rows.iter()
         .map(frame)
         .collect::<Option<Vec<_>>>()
-        .filter(|frames| frames.is_sorted_by_key(|frame| frame.at))
+        .filter(|frames| frames.is_sorted_by_key(|frame| frame.at) && aspect.is_normal())
+        .filter(|frames| frames.last().is_some_and(|last| last.at <= MAX_CLIP_LENGTH))
 }

@@ -1,7 +1,7 @@
 //! A store's posture, in its `hands` table. A rest is its tolerance, then x and y of its 21
 //! points, all as little-endian `f32`.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use fewsign_core::posture::Rest;
 use fewsign_core::{Point, Posture, Side};
 use rusqlite::{Connection, OptionalExtension};
@@ -20,7 +20,7 @@ pub fn read(connection: &Connection) -> Result<Posture> {
         let (is_read, rest): (bool, Option<Vec<u8>>) = row.optional()?.unwrap_or((true, None));
         posture.only = if is_read { posture.only } else { Some(side.other()) };
         posture.rests[side as usize] =
-            rest.map(|bytes| decode(&bytes).context(super::DAMAGED)).transpose()?;
+            rest.map(|bytes| decode(&bytes).ok_or_else(super::file::damaged)).transpose()?;
     }
     Ok(posture)
 }
@@ -55,7 +55,8 @@ fn encode(rest: &Rest) -> Vec<u8> {
 
 fn decode(bytes: &[u8]) -> Option<Rest> {
     let values: Vec<f32> = bytes.as_chunks().0.iter().map(|&value| f32::from_le_bytes(value)).collect();
-    let (&tolerance, points) = values.split_first()?;
+    let (&tolerance, points) =
+        values.split_first().filter(|_| values.iter().all(|value| value.is_finite()))?;
     let points: Vec<Point> = points.as_chunks().0.iter().map(|&point| point.into()).collect();
     Some(Rest { tolerance, hand: points.try_into().ok()? })
 }

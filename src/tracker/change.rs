@@ -14,7 +14,7 @@ const LEAST_STEP: u16 = 4 * 12;
 const LEAST_CELLS: usize = 2;
 
 /// The brightness of a coarse grid of cells.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Thumbnail {
     cells: [u16; COLUMNS * ROWS],
     cell_size: Point,
@@ -22,7 +22,7 @@ pub struct Thumbnail {
 
 impl Thumbnail {
     pub fn of(image: &Image) -> Self {
-        let (width, height) = (image.geometry().width, image.geometry().height);
+        let [width, height] = image.sides();
         // Each cell is sampled at its quarters.
         let columns: [usize; 2 * COLUMNS] = std::array::from_fn(|i| (2 * i + 1) * width / (4 * COLUMNS));
         let mut cells = [0; COLUMNS * ROWS];
@@ -33,6 +33,18 @@ impl Thumbnail {
             }
         }
         Self { cells, cell_size: Point::new(width as f32 / COLUMNS as f32, height as f32 / ROWS as f32) }
+    }
+
+    /// The mean brightness and its standard deviation, from 0 to 1.
+    pub fn light(&self) -> [f32; 2] {
+        let [sum, squares] = self
+            .cells
+            .iter()
+            .map(|&cell| u64::from(cell))
+            .fold([0, 0], |[sum, squares], cell| [sum + cell, squares + cell * cell]);
+        let count = self.cells.len() as u64;
+        [sum as f32, ((squares * count - sum * sum) as f32).sqrt()]
+            .map(|total| total / (count * 4 * 255) as f32)
     }
 
     /// Whether something as thick as a hand has moved since `earlier`, at a point that `watched`

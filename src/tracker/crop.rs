@@ -30,6 +30,11 @@ impl Crop {
         Self { centre, up: Point::new(0.0, -side) }
     }
 
+    /// The square that holds a whole picture.
+    pub fn whole(image: &Image) -> Self {
+        Self::upright(image.size() / 2.0, image.size().max())
+    }
+
     pub fn side(&self) -> f32 {
         self.up.norm()
     }
@@ -71,11 +76,13 @@ impl Crop {
         let fixed = |point: Point| {
             point.map(|value| (value.clamp(-8000.0, 8000.0) * (1 << FRACTION_BITS) as f32) as i32)
         };
-        let across = fixed(self.right().cap_magnitude(16_000.0) / side as f32);
+        let centre = image.as_stored(self.centre);
+        let crop = Self { centre, up: image.as_stored(self.centre + self.up) - centre };
+        let across = fixed(crop.right().cap_magnitude(16_000.0) / side as f32);
         let mut row = Row::default();
         rgb.resize(side * side * 3, 0);
         for (y, rgb) in rgb.chunks_exact_mut(side * 3).enumerate() {
-            let start = fixed(self.to_picture(Point::new(0.0, y as f32 / side as f32)));
+            let start = fixed(crop.to_picture(Point::new(0.0, y as f32 / side as f32)));
             row.gather(image, start.into(), across.into(), side, border);
             row.convert(image.geometry().full_range, rgb);
         }

@@ -32,7 +32,7 @@ use fewsign_infer::Model;
 use crate::capture::image::Image;
 use crate::capture::{Picture, Pixels, jpeg};
 use crate::config::Config;
-use change::Thumbnail;
+pub use change::Thumbnail;
 
 use hands::{Hands, Look};
 use lock::{Lock, Rules, SEARCH_PERIOD};
@@ -60,7 +60,9 @@ pub struct Tracker {
     /// The least time between runs of the body network.
     body_gap: Duration,
     jpeg: Option<jpeg::Decoder>,
-    bad_frames: u64,
+    /// How many quarter turns clockwise bring a picture upright.
+    pub turns: u8,
+    pub bad_frames: u64,
     state: State,
 }
 
@@ -86,6 +88,7 @@ impl Tracker {
             period,
             body_gap: Duration::from_secs_f32(config.body_rate().recip()),
             jpeg: None,
+            turns: 0,
             bad_frames: 0,
             state: State::default(),
         })
@@ -106,8 +109,8 @@ impl Tracker {
         self.state = State::default();
     }
 
-    /// The points in a picture, or `None` if it is skipped.
-    pub fn track(&mut self, picture: &Picture) -> Result<Option<Frame>> {
+    /// The points in a picture, or `None` if it is skipped. `show` is given each one that is not.
+    pub fn track(&mut self, picture: &Picture, show: impl FnOnce(&Image)) -> Result<Option<Frame>> {
         let at = picture.at;
         if at + EARLY < self.state.due {
             return Ok(None);
@@ -119,7 +122,7 @@ impl Tracker {
             Pixels::Yuv(image) => Some(image),
             Pixels::Jpeg(bytes) => self.jpeg.get_or_insert_default().decode(bytes),
         };
-        let Some(image) = image else {
+        let Some(image) = image.map(|image| image.turned(self.turns)) else {
             self.bad_frames += 1;
             if self.bad_frames.is_power_of_two() {
                 log::warn!(
@@ -129,6 +132,7 @@ impl Tracker {
             }
             return Ok(None);
         };
+        show(&image);
         // Steps keep to the average rate where pictures come at another, but never bunch up.
         self.state.due = (self.state.due + self.period).max(at + self.period / 2 + EARLY);
         self.state.step(

@@ -90,8 +90,7 @@ impl Networks {
         image: &Image,
         preference: impl Fn(&Detection) -> Option<f32>,
     ) -> Result<Option<(Point, Crop)>> {
-        let size = image.size();
-        let whole = Crop::upright(size / 2.0, size.max());
+        let whole = Crop::whole(image);
         let outputs = self.run(Network::Person, image, whole)?;
 
         let found = detections::best(&detections::PERSON, &outputs, whole, preference)?;

@@ -35,7 +35,13 @@ pub enum Framing {
 }
 
 impl Framing {
-    fn of(shoulders: &Shoulders, aspect: f32) -> Self {
+    /// A word that programs can rely on.
+    pub fn name(self) -> &'static str {
+        ["ok", "too_near", "too_far", "cut_off"][self as usize]
+    }
+
+    /// Of a signer in a picture that is `aspect` times as wide as it is high.
+    pub fn of(shoulders: &Shoulders, aspect: f32) -> Self {
         let inside = |corner: [f32; 2]| {
             shoulders.to_image(Point::from(corner), aspect).iter().all(|at| (0.0..=1.0).contains(at))
         };

@@ -17,6 +17,8 @@ const SLIP_OF_ONE_LOOK: f32 = 0.8;
 const FEWEST_SIGNS_FOR_A_PART: usize = 20;
 /// A movement may be the start of a sign whose opening scores no more than this below the best.
 const OPENING_MARGIN: f32 = 0.1;
+/// The nearest sign and its runners-up.
+const RUNNERS: usize = 3;
 /// How long a sign takes, until some are taught.
 const USUAL_LENGTH: Duration = Duration::from_millis(1300);
 
@@ -136,7 +138,19 @@ impl<E: Example> Vocabulary<E> {
         self.signs.classify(&query.whole, &query.manner, classifier, |_| true)
     }
 
-    /// The same, with what the spotter needs to know of it.
+    /// The few nearest signs, nearest first, each with the chance that it is the right one.
+    pub fn runners(&self, query: &Description<E>) -> heapless::Vec<(usize, f32), RUNNERS> {
+        let mut runners: heapless::Vec<Match, RUNNERS> = heapless::Vec::new();
+        for _ in 0..RUNNERS {
+            let unlisted = |sign: usize| runners.iter().all(|listed| listed.sign != sign);
+            let found = self.signs.classify(&query.whole, &query.manner, Classifier::Blend, unlisted);
+            let best = runners.first().map(|best| best.score);
+            runners.extend(found.map(|found| Match { rival: best.or(found.rival), ..found }));
+        }
+        runners.iter().map(|found| (found.sign, self.rejection.chance(found))).collect()
+    }
+
+    /// How well a query fits the sign that it is taken for.
     pub fn fit(&self, query: &Description<E>, policy: Policy) -> Option<Fit> {
         let found = self.classify(query, policy.classifier)?;
         let [excess, in_phrase] = [1.0, PHRASE_SLIP]

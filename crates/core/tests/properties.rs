@@ -15,7 +15,6 @@ use fewsign_core::rejection::Rejection;
 
 use fewsign_core::support::{Match, SupportSet};
 use fewsign_core::trace::Trace;
-use fewsign_core::wire::Message;
 use fewsign_core::*;
 
 fn clip(fps: usize, seed: u64) -> Vec<Frame> {
@@ -168,29 +167,4 @@ fn warping_forgives_timing_but_not_shape() {
         even.write(&mut bytes);
         assert_eq!(Trace::from_bytes(&bytes), Some(even));
     }
-}
-
-#[test]
-fn any_gloss_is_one_field_of_one_printable_line() {
-    // The sum is that of Python's binascii.crc_hqx(b"7,SIGN,3,a%2Cb", 0xffff).
-    assert_eq!(Message::Sign { id: 3, gloss: "a,b" }.to_line(7).unwrap(), "$7,SIGN,3,a%2Cb*601B\n");
-    let mut rng = Rng::with_seed(0);
-    for _ in 0..500 {
-        let gloss: String = (0..MAX_GLOSS_BYTES / 4)
-            .map(|_| if rng.bool() { rng.char(..) } else { rng.char(..'0') })
-            .collect();
-        let line = Message::Sign { id: i64::MAX, gloss: &gloss }.to_line(u16::MAX).unwrap();
-        let body = line.strip_suffix('\n').unwrap();
-        assert!(body.bytes().all(|byte| (b' '..=b'~').contains(&byte)));
-        let [_, _, _, _, escaped, _] = body.split(['$', ',', '*']).collect::<Vec<_>>()[..] else {
-            panic!("{body}")
-        };
-        let mut parts = escaped.split('%');
-        let plain = parts.next().unwrap().bytes();
-        let rest = parts.flat_map(|part| {
-            [u8::from_str_radix(&part[..2], 16).unwrap()].into_iter().chain(part[2..].bytes())
-        });
-        assert!(plain.chain(rest).eq(gloss.bytes()));
-    }
-    assert!(Message::Sign { id: i64::MAX, gloss: &"\n".repeat(MAX_GLOSS_BYTES) }.to_line(u16::MAX).is_ok());
 }

@@ -28,6 +28,8 @@ pub trait Matcher {
     fn classify(&self, example: &[u8], classifier: Classifier) -> Result<Option<Match>>;
     /// How well a movement fits the nearest sign. `None` if none is taught.
     fn fit(&mut self, take: &Take, policy: Policy) -> Result<Option<Fit>>;
+    /// The few signs nearest to an example, nearest first, each with the chance that it is right.
+    fn runners(&self, example: &[u8]) -> Result<Vec<(usize, f32)>>;
     /// How long the median sign takes.
     fn usual_length(&self) -> Duration;
     /// How a sign's example would fare as a query. `None` past its last example.
@@ -100,6 +102,10 @@ impl<E: Example, D: FnMut(&Take) -> Result<E>> Matcher for Taught<E, D> {
     fn fit(&mut self, take: &Take, policy: Policy) -> Result<Option<Fit>> {
         let query = self.description(take, false)?;
         Ok(self.vocabulary.fit(&query, policy))
+    }
+
+    fn runners(&self, example: &[u8]) -> Result<Vec<(usize, f32)>> {
+        Ok(self.vocabulary.runners(&parse(example)?).to_vec())
     }
 
     fn usual_length(&self) -> Duration {

@@ -157,6 +157,10 @@ pub struct HandAugment {
     pub geometry: f32,
     /// The most noise on a point, in shoulder widths.
     pub jitter: f32,
+    /// How far each hand is seen from another side, as the tangent of the angle.
+    #[serde(default)]
+    pub turn: f32,
+
     /// The chance that a hand is lost for some steps.
     pub dropped_hands: f32,
 }

@@ -9,6 +9,7 @@ use fewsign_core::motion::{Motion, STEPS};
 use fewsign_core::{Point, Side, Take};
 use nalgebra::{Matrix2, Rotation2};
 
+use super::depth::Turn;
 use super::{Loan, within};
 use crate::recipe::HandAugment;
 
@@ -30,6 +31,7 @@ pub fn vary(how: &HandAugment, take: &Take, loan: Option<(Loan, &Take)>, rng: &m
             motion
         }
     };
+
     let (body, shift) =
         (linear_map(rng, 0.12 * how.geometry, 0.18 * how.geometry), offset(rng, 0.09 * how.geometry));
     motion.mouth = body * motion.mouth + offset(rng, 0.04 * how.geometry);
@@ -41,6 +43,7 @@ pub fn vary(how: &HandAugment, take: &Take, loan: Option<(Loan, &Take)>, rng: &m
         for joint in 1..HAND_POINTS {
             habit[joint] = habit[parent_joint(joint)] + offset(rng, 0.012 * how.geometry);
         }
+        let turn = Turn::new(offset(rng, how.turn), rng);
         let jitter = rng.f32() * how.jitter;
         let first_lost = if rng.f32() < how.dropped_hands { rng.usize(..STEPS) } else { STEPS };
         let lost = first_lost..first_lost + rng.usize(1..=STEPS / 3);
@@ -48,9 +51,9 @@ pub fn vary(how: &HandAugment, take: &Take, loan: Option<(Loan, &Take)>, rng: &m
             let hand = &mut hands[side as usize];
             *hand = hand.filter(|_| !lost.contains(&step)).map(|hand| {
                 let (middle, shake) = (centre(&hand), offset(rng, jitter));
-                let placed = body * middle + shift + shake;
+                let (placed, turned) = (body * middle + shift + shake, turn.apply(&hand, side));
                 std::array::from_fn(|joint| {
-                    placed + own * (hand[joint] - middle) + habit[joint] + offset(rng, jitter)
+                    placed + own * (turned[joint] - middle) + habit[joint] + offset(rng, jitter)
                 })
             });
         }

@@ -1,5 +1,6 @@
 //! Turns a clip into a varied input for training.
 
+mod depth;
 mod hands;
 mod spoter;
 

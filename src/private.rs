@@ -1,0 +1,51 @@
+//! Files that only their owner may read.
+
+use std::fs::{DirBuilder, File, OpenOptions, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+pub fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path).with_file_name("")
+}
+
+pub fn create_folder_of(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder_of(path))
+}
+
+/// Makes an empty file, unless there is one with something in it.
+pub fn create(path: &Path) -> io::Result<()> {
+    if path.metadata().is_ok_and(|file| file.len() > 0) {
+        return Ok(());
+    }
+    create_folder_of(path)?;
+    let file = OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
+    file.set_permissions(Permissions::from_mode(0o600))?;
+    hand_over(&file, path)
+}
+
+/// A file in the folder of `path`, which is deleted unless it is persisted.
+pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    let draft = NamedTempFile::new_in(folder_of(path))?;
+    hand_over(draft.as_file(), path).map(|()| draft)
+}
+
+/// Replaces a file in one step.
+pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut draft = draft(path)?;
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).map_err(io::Error::from)
+}
+
+/// What root makes in another user's folder goes to that user, so that `sudo fewsign enroll`
+/// leaves a store that the service can read.
+fn hand_over(file: &File, path: &Path) -> io::Result<()> {
+    let folder = folder_of(path).metadata()?;
+    if nix::unistd::geteuid().is_root() && folder.uid() != 0 {
+        std::os::unix::fs::fchown(file, Some(folder.uid()), Some(folder.gid()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,206 @@
+// An installer's first five minutes, in Chromium. SCREENSHOTS names a folder for a picture of each panel.
+
+import assert from "node:assert/strict";
+import { execSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { test } from "node:test";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+import { Kiosk } from "./kiosk.mjs";
+
+const MARKUP = `<img src=x onerror="alert(1)">'&`;
+const [PHONE, LAPTOP] = [
+  { width: 320, height: 640 },
+  { width: 1100, height: 640 },
+];
+
+test("the set-up page", { timeout: 600_000 }, async (t) => {
+  const shop = createServer((_, response) => response.end(readFileSync("examples/kiosk.html"))).listen(0, "127.0.0.1");
+  await once(shop, "listening");
+  const origin = `http://127.0.0.1:${shop.address().port}`;
+  const kiosk = new Kiosk(`web_origins = ["${origin}"]`);
+  const browser = await chromium.launch({ executablePath: execSync("command -v chromium").toString().trim() });
+  t.after(async () => {
+    await browser.close();
+    shop.close();
+    kiosk.remove();
+  });
+  const link = await kiosk.start();
+  const page = await browser.newPage({ viewport: LAPTOP });
+  page.setDefaultTimeout(20_000);
+  const [errors, requests] = [[], []];
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => message.text().includes("Content Security") && errors.push(message.text()));
+  page.on("request", (request) => requests.push(request.url()));
+  page.on("dialog", (dialog) => (dialog.type() === "prompt" ? dialog.accept(MARKUP) : errors.push("a script ran")));
+
+  const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+  const listed = async () => (await kiosk.command("signs", "list")).map((sign) => `${sign.gloss} ${sign.examples}`);
+  const labelled = (name) => page.getByRole("button", { name, exact: true }).first();
+  /** The test has no mouse: it gets to everything with the Tab key. */
+  async function reach(target) {
+    await target.waitFor();
+    for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+      assert(presses < 80, `${target} cannot be reached by keyboard`);
+      await page.keyboard.press("Tab");
+    }
+  }
+  async function press(target, key = "Enter") {
+    await reach(target);
+    await page.keyboard.press(key);
+  }
+  async function open(name) {
+    await press(page.getByRole("link", { name, exact: true }));
+    await page.locator(`#${name.toLowerCase()}-panel`).waitFor();
+  }
+  async function audit(name) {
+    await page.evaluate(axe.source);
+    for (const [viewport, colorScheme] of [
+      [PHONE, "dark"],
+      [LAPTOP, "light"],
+    ]) {
+      await page.setViewportSize(viewport);
+      await page.emulateMedia({ colorScheme });
+      const { violations } = await page.evaluate(() => axe.run());
+      assert.deepEqual(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+        [],
+      );
+      assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), "it scrolls sideways");
+      if (process.env.SCREENSHOTS)
+        await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`), fullPage: true });
+    }
+  }
+  async function teach(gloss) {
+    await reach(page.getByRole("combobox", { name: "Name", exact: true }));
+    await page.keyboard.press("Control+A");
+    await page.keyboard.type(gloss);
+    await page.keyboard.press("Enter");
+    await shows("#cue", "Hands down");
+    await shows("#cue", "Sign now: 1 of 3");
+  }
+
+  await t.test("takes a fresh store to a recognised sign in four actions", async () => {
+    await page.goto(link); // 1
+    await open("Teach"); // 2
+    await teach("hello"); // 3 and 4: the name, and Enter
+    await kiosk.perform("wave", "wave", "wave");
+    await shows("#cue", "Taught: hello");
+    await kiosk.perform("wave");
+    await shows("#cue", /^hello$/);
+    assert.equal(await page.locator("#taken canvas").count(), 3);
+    await audit("teach");
+  });
+
+  await t.test("guides the aim, and sends pixels only while the preview is on", async () => {
+    await open("Aim");
+    for (const text of ["Framing: good", "Distance: good", "Light: ", "frames a second"])
+      await shows("#guidance", text);
+    const previews = () => requests.filter((url) => url.endsWith("/preview")).length;
+    const corner = () => document.querySelector("#live").getContext("2d").getImageData(5, 99, 1, 1).data[3];
+    assert.equal(previews(), 0);
+    await press(page.getByLabel("Show the camera"), "Space");
+    await page.waitForFunction(corner);
+    await audit("aim");
+    await page.keyboard.press("Space");
+    while (await page.evaluate(corner));
+    const sent = previews();
+    await page.waitForTimeout(500);
+    assert.equal(previews(), sent);
+  });
+
+  await t.test("drops takes, and warns of an odd one and of a confusable sign", async () => {
+    await open("Teach");
+    await teach("door");
+    await kiosk.perform("two");
+    await press(labelled("Drop Take 1"));
+    await shows("#cue", "Sign now: 1 of 3");
+    await kiosk.perform("knock", "wide", "knock");
+    await shows("#notes", 'take 2 of "door" disagrees');
+    await shows("#taken li", "Take 2 ⚠ odd");
+    await press(labelled("Drop Take 2"));
+    await shows("#notes", "Dropped");
+    await teach("twin");
+    await kiosk.perform("wave", "wave", "wave");
+    await shows("#notes", '"twin" is too like "hello"');
+    assert.deepEqual(await listed(), ["hello 3", "door 2", "twin 3"]);
+  });
+
+  await t.test("searches, replays, maps, renames, exports, removes, restores and imports", async () => {
+    await open("Signs");
+    await shows("#pairs", "“hello” and “twin” may be confused");
+    await shows("#signs li", /door.*100% right/);
+    const [hello, door, twin] = await page
+      .locator("#map circle")
+      .evaluateAll((dots) => dots.map((dot) => [dot.cx, dot.cy].map((at) => at.baseVal.value)));
+    const apart = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
+    assert(apart(hello, twin) * 2 < apart(hello, door));
+    await press(labelled("Replay hello"));
+    await shows("#signs .takes", "Take 3");
+    await audit("signs");
+    await press(labelled("Remove twin"));
+    await shows("#removed", "twin");
+    await press(labelled("Rename door"));
+    await shows("#signs strong", MARKUP);
+    await reach(page.getByLabel("Search"));
+    await page.keyboard.type("IMG");
+    await shows("#count", "Showing 1 of 2");
+
+    const [download] = await Promise.all([page.waitForEvent("download"), press(labelled("Export"))]);
+    await press(labelled(`Remove ${MARKUP}`));
+    await press(labelled(`Restore ${MARKUP}`));
+    await shows("#count", "Showing 1 of 2");
+    await kiosk.command("signs", "remove", "hello");
+    await page.getByLabel("File").setInputFiles("examples/kiosk.html");
+    await press(labelled("Import"));
+    await shows("#error", "not a Fewsign store");
+    await page.getByLabel("File").setInputFiles(await download.path());
+    await press(labelled("Import"));
+    await shows("#imported", "Signs added: 1. Examples added: 3.");
+  });
+
+  await t.test("shows runners-up, turns the knob, and learns a missed sign in one press", async () => {
+    await open("Try");
+    await kiosk.perform("wave");
+    await shows("#attempts li", /✓ hello \d+%Runners-up: <img/);
+    await press(page.getByLabel("Untaught signs"), "ArrowLeft");
+    while ((await kiosk.command("signs", "slip"))[0].slip !== 0.03);
+    await kiosk.perform("wide");
+    await shows("#attempts li", "unknown");
+    await audit("try");
+    await press(page.locator("#attempts li").first().getByRole("button", { name: "It was “hello”" }));
+    await shows("#attempts", "Added as an example");
+    await kiosk.perform("wide");
+    await shows("#cue", /^hello$/);
+  });
+
+  await t.test("still has the signs after a restart, and shows the device's health", async () => {
+    assert.equal(await kiosk.stop(), 0);
+    await shows("#cue", "Not connected");
+    assert.equal(await kiosk.start(), link);
+    await shows("#cue", "Watching");
+    await kiosk.perform("wave");
+    await shows("#cue", /^hello$/);
+    await open("Health");
+    await shows("#findings", "2 signs, 6 examples");
+    await shows("#drops", "0 serial lines");
+    await shows("#days td", /^\d+% of \d+$/);
+    await audit("health");
+    assert.deepEqual(errors, []);
+    assert.deepEqual(
+      requests.filter((url) => !url.replace("blob:", "").startsWith(new URL(link).origin)),
+      [],
+    );
+  });
+
+  await t.test("gives the example kiosk page its glosses, as text", async () => {
+    const [{ link: events }] = await kiosk.command("link", "--events");
+    await page.goto(`${origin}/#${events}`);
+    await kiosk.perform("knock");
+    await shows("#said", MARKUP);
+    assert.deepEqual(errors, []);
+  });
+});

@@ -1,0 +1,152 @@
+//! Renaming, restoring, and taking one kiosk's signs to others.
+
+mod common;
+
+use common::*;
+use fewsign_puppet::{Film, Sign};
+use serde_json::Value;
+
+fn fingerprint(desk: &Desk, store: &str) -> String {
+    field(&desk.run(&format!("fewsign status --store {store}")), "fingerprint").concat()
+}
+
+/// As in `1 wave 3`: each sign's id, gloss and examples.
+fn listed(desk: &Desk, flags: &str) -> Vec<String> {
+    let line =
+        |sign: &Value| format!("{} {} {}", sign["id"], sign["gloss"].as_str().unwrap(), sign["examples"]);
+    desk.run(format!("fewsign signs list {flags}").trim()).iter().map(line).collect()
+}
+
+fn with_knock() -> Desk {
+    let desk = Desk::with_store();
+    desk.film("knock.y4m", &Film::new(&[Sign::Knock], 1), 15);
+    desk
+}
+
+#[test]
+fn a_set_travels_whole_and_a_second_import_adds_nothing() {
+    let desk = with_knock();
+    let unmigrated = fingerprint(&desk, "signs.db");
+    desk.run("fewsign signs rename wave hello");
+    desk.refuses("fewsign signs rename hello two", "already");
+    assert_ne!(fingerprint(&desk, "signs.db"), unmigrated);
+    desk.run("fewsign signs rename hello wave");
+    assert_eq!(fingerprint(&desk, "signs.db"), unmigrated);
+    for change in [
+        "enroll scratch knock.y4m knock.y4m --ignore",
+        "enroll gone knock.y4m",
+        "signs remove gone point",
+        "signs slip 0.02",
+        "posture --hands right",
+    ] {
+        desk.run(&format!("fewsign {change}"));
+    }
+    desk.run("fewsign signs export set.db");
+    desk.refuses("fewsign signs export set.db", "exists");
+    desk.refuses("fewsign signs export signs.db", "exists");
+    assert!(listed(&desk, "--removed --store set.db").is_empty());
+
+    assert_eq!(desk.run("fewsign signs import set.db --store new.db")[0]["examples_added"], 11);
+    assert_eq!(desk.run("fewsign signs list --store new.db"), desk.run("fewsign signs list"));
+    assert_eq!(fingerprint(&desk, "new.db"), fingerprint(&desk, "signs.db"));
+    assert!(
+        desk.run("fewsign signs slip --store new.db")[0]["slip"] == 0.02
+            && desk.run("fewsign posture --store new.db")[0]["hands"] == "right"
+    );
+    let before = desk.read("new.db");
+    for flag in ["", " --replace", " --renumber"] {
+        assert_eq!(
+            desk.run(&format!("fewsign signs import set.db --store new.db{flag}"))[0]["examples_added"],
+            0
+        );
+        assert!(desk.read("new.db") == before);
+    }
+    assert!(field(&desk.run("fewsign run --input knock.y4m --store new.db"), "gloss").is_empty());
+    // The first kiosk has used id 6.
+    assert_eq!(desk.run("fewsign enroll other knock.y4m --store new.db")[0]["id"], 7);
+}
+
+#[test]
+fn ids_that_clash_are_refused_renumbered_or_replaced_and_nothing_is_lost() {
+    let desk = with_knock();
+    desk.run("fewsign enroll knock knock.y4m --store other.db");
+    desk.run("fewsign enroll two knock.y4m --store other.db");
+    desk.refuses("fewsign signs import other.db", "--replace");
+    desk.run("fewsign signs export before.db");
+    for _ in 0..2 {
+        desk.run("fewsign signs import other.db --renumber");
+        assert_eq!(listed(&desk, ""), ["1 wave 3", "2 point 3", "3 two 4", "4 wide 3", "5 knock 1"]);
+    }
+    assert_eq!(desk.run("fewsign signs import before.db --replace")[0]["signs_removed"], 2);
+    assert_eq!(fingerprint(&desk, "signs.db"), fingerprint(&desk, "before.db"));
+    assert_eq!(listed(&desk, "--removed"), ["3 two 4", "5 knock 1"]);
+    // The replaced sign and its replacement change places.
+    for examples in [4, 3] {
+        assert_eq!(desk.run("fewsign signs restore two")[0]["examples"], examples);
+    }
+    desk.run("fewsign signs import other.db --replace");
+    desk.run("fewsign signs restore wave");
+    desk.run("fewsign signs restore wide");
+    assert_eq!(listed(&desk, ""), ["1 knock 1", "2 two 1", "4 wide 3", "6 wave 3"]);
+}
+
+#[test]
+fn a_removed_sign_can_be_restored_until_it_is_purged() {
+    let desk = with_knock();
+    desk.film("wave.y4m", &Film::new(&[Sign::Wave], 2), 15);
+    let whole = fingerprint(&desk, "signs.db");
+    desk.run("fewsign signs export before.db");
+    desk.run("fewsign signs remove wave");
+    desk.run("fewsign signs restore wave");
+    assert!(
+        fingerprint(&desk, "signs.db") == whole
+            && field(&desk.run("fewsign classify wave.y4m"), "gloss") == ["wave"]
+    );
+
+    let sql = "SELECT substr(frames, 9, 64) FROM examples WHERE sign = 1";
+    let landmarks: Vec<u8> = rusqlite::Connection::open(desk.path("signs.db"))
+        .unwrap()
+        .query_row(sql, [], |row| row.get(0))
+        .unwrap();
+    desk.run("fewsign signs remove wave two");
+    desk.refuses("fewsign signs purge wave wide", "no such removed sign");
+    desk.run("fewsign signs purge wave");
+    desk.refuses("fewsign signs restore wave", "no such removed sign");
+    assert!(
+        listed(&desk, "--removed") == ["3 two 3"]
+            && !desk.read("signs.db").windows(64).any(|bytes| bytes == landmarks)
+    );
+    // Its id is still its own, and no other sign's.
+    desk.run("fewsign enroll knock knock.y4m --store other.db");
+    desk.refuses("fewsign signs import other.db", "clashes");
+    desk.run("fewsign signs import before.db");
+    assert_eq!(fingerprint(&desk, "signs.db"), whole);
+}
+
+#[test]
+fn a_bad_file_imports_nothing_and_a_damaged_store_is_not_written() {
+    let desk = with_knock();
+    desk.run("fewsign signs export set.db");
+    let good = desk.read("set.db");
+    let mut flipped = good.clone();
+    flipped[good.len() - 5000] ^= 1;
+    for (bytes, cause) in [
+        (&good[..good.len() - 9000], "damaged"),
+        (&flipped, "damaged"),
+        (b"a letter", "not a Fewsign store"),
+        (b"", "empty"),
+    ] {
+        desk.write("bad.db", bytes);
+        desk.refuses("fewsign signs import bad.db --replace", cause);
+    }
+    desk.refuses("fewsign signs import signs.db --replace", "itself");
+
+    // The damage is in a page that teaching need not read.
+    let mut damaged = desk.read("signs.db");
+    let middle = damaged.len() / 2 / 4096 * 4096;
+    damaged[middle..middle + 8192].fill(0xff);
+    desk.write("signs.db", damaged);
+    desk.refuses("fewsign enroll knock knock.y4m", "damaged");
+    desk.refuses("fewsign signs export copy.db", "damaged");
+    assert!(!desk.path("copy.db").exists());
+}

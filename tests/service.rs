@@ -1,0 +1,284 @@
+//! The service, left alone: its faults, its ending, what it keeps private, and `doctor`.
+
+mod common;
+mod kiosk;
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::net::UnixDatagram;
+use std::process::Stdio;
+
+use common::*;
+use fewsign_corpus::{Content, Corpus, Format, Label, Recording, Writer};
+use fewsign_puppet::{Film, Sign};
+use kiosk::*;
+use nix::sys::signal::Signal;
+use serde_json::{Value, json};
+
+const LIVE: &str = "fewsign run --input - --live";
+
+/// Frames with a sensor's noise, so that no two are the same.
+fn noisy(mut frames: Vec<u8>) -> Vec<u8> {
+    let mut rng = fastrand::Rng::with_seed(0);
+    frames
+        .chunks_mut(FRAME_BYTES)
+        .flat_map(|frame| &mut frame[6..])
+        .for_each(|value| *value = value.saturating_add(rng.u8(..3)));
+    frames
+}
+
+fn resting() -> Vec<u8> {
+    noisy(frames(&Film::new(&[], 1)))
+}
+
+fn check<'a>(report: &'a [Value], name: &str) -> &'a Value {
+    report.iter().find(|line| line["check"] == name).unwrap()
+}
+
+#[test]
+fn sigterm_and_a_closed_stdout_end_it_cleanly() {
+    let desk = Desk::new();
+    for command in [LIVE, "fewsign run --input -"] {
+        let mut kiosk = Kiosk::start(desk.command(command));
+        kiosk.events.expect("no_signs");
+        kiosk.process.signal(Signal::SIGTERM);
+        assert!(kiosk.process.wait().success());
+
+        // It has nothing more to print, and ends all the same.
+        let mut service =
+            Process(desk.command(command).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+        assert!(BufReader::new(service.0.stdout.take().unwrap()).lines().next().is_some());
+        assert!(service.wait().success());
+    }
+}
+
+#[test]
+fn a_covered_frozen_or_silent_camera_is_a_fault_that_clears_and_is_counted() {
+    let desk = Desk::with_store();
+    let mut kiosk = Kiosk::start(desk.command(LIVE));
+    let dark = [&b"FRAME\n"[..], &[20; FRAME_BYTES - 6]].concat();
+    kiosk.feed_until(&noisy(dark.repeat(5)), r#""event":"fault","fault":"covered""#);
+    kiosk.feed_until(&resting(), r#""event":"cleared","fault":"covered""#);
+    // It freezes with a hand up, late in a sign.
+    let wave = frames(&Film::new(&[Sign::Wave], 2));
+    kiosk.feed(&wave[..24 * FRAME_BYTES]);
+    kiosk.feed_until(&wave[24 * FRAME_BYTES..][..FRAME_BYTES], r#""event":"fault","fault":"frozen""#);
+    assert!(kiosk.events.seen.iter().all(|event| !event.contains("gloss")), "{:?}", kiosk.events.seen);
+    kiosk.events.expect(r#""event":"fault","fault":"camera""#);
+    let report = json_lines(&desk.command("fewsign doctor").output().unwrap());
+    assert!(check(&report, "camera")["ok"] == false && check(&report, "service")["ok"] == true, "{report:?}");
+    kiosk.feed_until(&resting(), r#""event":"cleared","fault":"camera""#);
+    kiosk.feed_until(&noisy(wave), "wave");
+    assert!(kiosk.finish().success());
+
+    let history = String::from_utf8(desk.read("signs.db.history")).unwrap();
+    let days: Vec<Value> = serde_json::from_str(&history).unwrap();
+    let total = |pointer: &str| days.iter().filter_map(|day| day.pointer(pointer)?.as_u64()).sum::<u64>();
+    assert!(
+        ["/starts", "/faults/covered", "/faults/frozen", "/faults/camera", "/accepted"]
+            .iter()
+            .all(|count| total(count) >= 1),
+        "{history}"
+    );
+    assert!(!history.contains("wave"));
+}
+
+#[test]
+fn enroll_signs_and_doctor_work_while_it_runs() {
+    let desk = Desk::with_store();
+    let days: Vec<Value> = (0..99).map(|day| json!({ "day": day.to_string(), "starts": 1 })).collect();
+    desk.write("signs.db.history", json!(days).to_string());
+    let mut kiosk = Kiosk::start(desk.command(LIVE));
+    kiosk.feed_until(&resting(), "signer_arrived");
+
+    // Whoever begins teaching and goes away cancels it.
+    let leaver = Process(desk.command("fewsign enroll nothing").spawn().unwrap());
+    kiosk.feed_until(&resting(), "countdown");
+    drop(leaver);
+    kiosk.feed_until(&resting(), "cancelled");
+
+    let mut enroll =
+        Process(desk.command("fewsign enroll knock --takes 2").stdout(Stdio::piped()).spawn().unwrap());
+    let knock = noisy(frames(&Film::new(&[Sign::Knock], 3)));
+    kiosk.feed_until(&resting(), "prompt");
+    kiosk.feed_until(&knock, "taught");
+    assert!(
+        enroll.wait().success()
+            && Lines::of(enroll.0.stdout.take().unwrap()).all().contains("\"examples\":2")
+    );
+    desk.run("fewsign signs rename knock door");
+    kiosk.feed_until(&knock, "\"gloss\":\"door\"");
+
+    assert_eq!(desk.run("fewsign status")[0]["service"], "ready");
+    let report = json_lines(&desk.command("fewsign doctor").output().unwrap());
+    assert!(check(&report, "camera")["message"].as_str().unwrap().contains("frames a second"), "{report:?}");
+    assert!(
+        ["board", "service", "models", "store", "teaching"]
+            .iter()
+            .all(|name| check(&report, name)["ok"] == true),
+        "{report:?}"
+    );
+    assert!(field(&report, "day").len() == 30 && !json!(report).to_string().contains("door"));
+}
+
+#[test]
+fn doctor_gives_a_command_with_each_failure() {
+    let desk = Desk::new();
+    desk.configure("input = '/dev/video99'\nserial = '/dev/ttyNONE'\nmodels = 'none'");
+    for store in ["", "not a store, but long enough"] {
+        desk.write("signs.db", store);
+        let output = desk.command("fewsign doctor").env_remove("FEWSIGN_MODELS").output().unwrap();
+        let failed: Vec<Value> = json_lines(&output).into_iter().filter(|line| line["ok"] == false).collect();
+        assert_eq!(field(&failed, "check"), ["camera", "serial", "models", "store"]);
+        assert!(
+            output.status.code() == Some(1)
+                && field(&failed, "message").iter().all(|message| message.contains('`')),
+            "{failed:?}"
+        );
+    }
+}
+
+/// The unit's own command line, with our input.
+fn packaged(desk: &Desk, input: &str) -> (Kiosk, UnixDatagram) {
+    let unit = std::fs::read_to_string(root().join("packaging/fewsign.service")).unwrap();
+    let line = unit.lines().find_map(|line| line.strip_prefix("ExecStart=/usr/bin/")).unwrap();
+    let systemd = UnixDatagram::bind(desk.path("notify")).unwrap();
+    systemd.set_read_timeout(Some(PATIENCE)).unwrap();
+    let mut command = desk.command(&format!("{line} --input {input}"));
+    command.env("NOTIFY_SOCKET", desk.path("notify")).env("RUST_LOG", "fewsign=trace");
+    (Kiosk::start(command), systemd)
+}
+
+fn told(systemd: &UnixDatagram) -> String {
+    let mut bytes = [0; 99];
+    let count = systemd.recv(&mut bytes).unwrap();
+    String::from_utf8_lossy(&bytes[..count]).trim().into()
+}
+
+#[test]
+fn the_packaged_service_waits_for_a_camera_and_a_sound_store_and_feeds_its_watchdog() {
+    let desk = Desk::with_store();
+    let good = desk.read("signs.db");
+    desk.write("signs.db", &good[..good.len() / 2]);
+    let (mut kiosk, systemd) = packaged(&desk, "/dev/video99");
+    assert_eq!(told(&systemd), "READY=1");
+    kiosk.log.expect("the store cannot be read");
+    kiosk.log.expect("plug the camera in");
+    (0..8).for_each(|_| assert_eq!(told(&systemd), "WATCHDOG=1"));
+    assert!(desk.read("signs.db") == good[..good.len() / 2]);
+    desk.write("signs.db", good);
+    kiosk.log.expect("the store fault has cleared");
+    kiosk.process.signal(Signal::SIGTERM);
+    until(|| told(&systemd) == "STOPPING=1");
+    assert!(kiosk.process.wait().success());
+}
+
+#[test]
+fn the_packaged_service_logs_no_gloss_landmark_or_token_and_dumps_no_core() {
+    let desk = Desk::with_store();
+    desk.run("fewsign signs rename wave confidential");
+    let (mut kiosk, systemd) = packaged(&desk, "- --web 127.0.0.1:0");
+    assert_eq!(told(&systemd), "READY=1");
+    std::thread::spawn(move || while systemd.recv(&mut [0; 99]).is_ok() {});
+    let limits = std::fs::read_to_string(format!("/proc/{}/limits", kiosk.process.0.id())).unwrap();
+    assert!(limits.lines().any(|line| line.split_whitespace().eq("Max core file size 0 0 bytes".split(' '))));
+    let link = field(&desk.run("fewsign link --events"), "link").concat();
+    let mut events = Lines::of(http(&link, "GET", &[], b""));
+    events.expect("retry");
+    kiosk.show(&Film::new(&[Sign::Wave], 4));
+    events.expect("confidential");
+    // A fault whose message names the sign.
+    let sql = "DELETE FROM embeddings; REPLACE INTO hands VALUES ('right', 0, NULL)";
+    rusqlite::Connection::open(desk.path("signs.db")).unwrap().execute_batch(sql).unwrap();
+    events.expect("an example of \\\"confidential");
+    assert!(kiosk.finish().success());
+
+    let (journal, tokens) = (
+        kiosk.events.all() + &kiosk.log.all(),
+        serde_json::from_slice::<Value>(&desk.read("signs.db.tokens")).unwrap(),
+    );
+    let secrets = [
+        "confidential",
+        "signer",
+        "0.",
+        tokens["page"].as_str().unwrap(),
+        tokens["events"].as_str().unwrap(),
+    ];
+    assert!(journal.contains("fault") && secrets.iter().all(|secret| !journal.contains(secret)), "{journal}");
+}
+
+#[test]
+fn the_packaged_service_refuses_to_teach_into_ram() {
+    let (desk, ram) = (Desk::with_store(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let store = ram.path().join("signs.db");
+    std::fs::copy(desk.path("signs.db"), &store).unwrap();
+    desk.write("config.toml", format!("store = {store:?}"));
+    let (_kiosk, systemd) = packaged(&desk, "- --live");
+    assert_eq!(told(&systemd), "READY=1");
+    std::thread::spawn(move || while systemd.recv(&mut [0; 99]).is_ok() {});
+    desk.refuses("fewsign enroll knock", "would vanish at the next boot");
+}
+
+#[test]
+fn a_store_that_goes_bad_or_a_full_disk_leaves_recognition_going() {
+    let desk = Desk::with_store();
+    desk.film("knock.y4m", &Film::new(&[Sign::Knock], 5), 15);
+    let mut kiosk = Kiosk::start(desk.command("fewsign run --input -"));
+    kiosk.show(&Film::new(&[Sign::Two], 6));
+    kiosk.events.expect("two");
+    // No file may grow. The guest test has a disk that is really full.
+    let enroll = desk.command("fewsign enroll knock knock.y4m");
+    let mut limited = desk.command("sh -c");
+    let output = limited
+        .arg("trap '' XFSZ; ulimit -f 1; exec \"$0\" \"$@\"")
+        .arg(enroll.get_program())
+        .args(enroll.get_args())
+        .output()
+        .unwrap();
+    assert!(
+        stderr(&output).contains("the disk is full") && desk.run("fewsign signs list").len() == 4,
+        "{}",
+        stderr(&output)
+    );
+    desk.write("signs.db", "scribbled over");
+    kiosk.events.expect("\"fault\":\"store\"");
+    kiosk.show(&Film::new(&[Sign::Wave], 7));
+    kiosk.events.expect("wave");
+    assert_eq!(desk.read("signs.db"), b"scribbled over");
+}
+
+#[test]
+fn a_camera_on_its_side_or_upside_down_is_turned() {
+    let desk = Desk::with_store();
+    desk.film("in.y4m", &Film::new(&[Sign::Two, Sign::Wide], 8), 15);
+    for (degrees, filter) in [(90, "transpose=cclock"), (180, "hflip,vflip"), (270, "transpose=clock")] {
+        succeed(&mut desk.command(&format!("ffmpeg -y -i in.y4m -vf {filter} turned.y4m")));
+        desk.configure(&format!("rotation = {degrees}"));
+        assert_eq!(field(&desk.run("fewsign run --input turned.y4m"), "gloss"), ["two", "wide"], "{degrees}");
+    }
+}
+
+#[test]
+fn times_past_32_bits_of_milliseconds_change_nothing() {
+    let desk = Desk::with_store();
+    desk.film("in.y4m", &Film::phrase(&[Sign::Two, Sign::Wave], 9), 15);
+    desk.run("fewsign extract in.y4m -o early");
+    let corpus = Corpus::open(&desk.path("early")).unwrap();
+    let Content::Landmarks(phrase) = corpus.content(&corpus.entries()[0]).unwrap() else { panic!() };
+    let mut writer = Writer::new(&desk.path("late")).unwrap();
+    let empty = |fps, frames| Recording {
+        format: Format::new(fps, 640, 480).unwrap(),
+        rows: vec![fewsign_core::Frame::empty(Default::default(), 1.0).points; frames],
+    };
+    // The phrase starts 1.3 seconds before 2^32 ms.
+    for recording in vec![empty(0.1, 1000); 429].iter().chain(&[empty(1.0, 4966), phrase]) {
+        writer.add(&Label { clip: "clip".into(), ..Label::default() }, recording).unwrap();
+    }
+    writer.finish().unwrap();
+    let (early, mut late) = (desk.run("fewsign run --input early"), desk.run("fewsign run --input late"));
+    let times = late
+        .iter_mut()
+        .flat_map(|event| event.as_object_mut().unwrap())
+        .filter(|(name, _)| name.ends_with("_ms"));
+    times.for_each(|(_, time)| *time = (time.as_u64().unwrap() - 4_294_966_000).into());
+    assert!(late == early && field(&late, "gloss") == ["two", "wave"], "{late:?}");
+}
