@@ -27,7 +27,7 @@ impl Clip {
     pub fn track(tracker: &mut Tracker, mut video: Video, longest: Duration) -> Result<Self> {
         let mut frames = Vec::new();
         tracker.reset();
-        while let Some(picture) = video.next()? {
+        while let Some(picture) = video.next(tracker.wanted_from())? {
             fewsign_corpus::check_length(picture.at, longest)?;
             frames.extend(tracker.track(&picture, |_| ())?);
         }

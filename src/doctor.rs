@@ -102,10 +102,10 @@ fn camera(config: &Config, state: Option<&State>) -> Result<String> {
 }
 
 fn measure(mut camera: Camera) -> Result<f32> {
-    camera.next()?;
+    camera.next(Duration::ZERO)?;
     let (started, mut arrivals) = (Instant::now(), 0);
     while started.elapsed() < MEASURED_FOR {
-        arrivals += camera.next()?.map_or(0, |picture| picture.arrivals);
+        arrivals += camera.next(Duration::ZERO)?.map_or(0, |picture| picture.arrivals);
     }
     Ok(arrivals as f32 / started.elapsed().as_secs_f32())
 }

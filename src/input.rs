@@ -154,7 +154,7 @@ impl<'a> Player<'a> {
             if self.flow.is_break() {
                 break Ok(());
             }
-            let picture = match source.next() {
+            let picture = match source.next(tracker.wanted_from()) {
                 Ok(Some(picture)) => picture,
                 Ok(None) => break Ok(self.tell(Sight::Ended)?),
                 Err(error) => break Err(error),

@@ -85,7 +85,7 @@ impl Camera {
 }
 
 impl Source for Camera {
-    fn next(&mut self) -> Result<Option<Picture<'_>>> {
+    fn next(&mut self, _wanted_from: Duration) -> Result<Option<Picture<'_>>> {
         if self.stream.is_none() {
             self.open()?;
         }

@@ -41,13 +41,23 @@ pub struct Component<'a> {
     pub bytes: &'a [u8],
     /// Bytes from one sample to the next, across and down.
     pub steps: [usize; 2],
-    /// How many times it is halved, across and down.
+    /// 1 where it is halved, across and down, and otherwise 0.
     pub halvings: [u32; 2],
 }
 
 impl Component<'_> {
     pub fn offset(&self, x: usize, y: usize) -> usize {
         (x >> self.halvings[0]) * self.steps[0] + (y >> self.halvings[1]) * self.steps[1]
+    }
+
+    /// The same for many pixels, in numbers narrow enough for the compiler to vectorise.
+    #[inline]
+    pub fn offsets<const N: usize>(&self, [xs, ys]: &[[u16; N]; 2]) -> [u32; N] {
+        let (steps, halvings) = (self.steps.map(|step| step as u16), self.halvings.map(|count| count & 1));
+        std::array::from_fn(|i| {
+            u32::from((xs[i] >> halvings[0]) * steps[0])
+                + u32::from(ys[i] >> halvings[1]) * u32::from(steps[1])
+        })
     }
 }
 
@@ -104,7 +114,7 @@ impl Geometry {
         check_size(self.width, self.height).ok()?;
         let whole =
             components.iter().all(|c| c.offset(self.width - 1, self.height - 1) < c.bytes.len().min(1 << 31));
-        whole.then_some(Image { geometry: self, components, turns: 0 })
+        (whole && stride <= usize::from(u16::MAX)).then_some(Image { geometry: self, components, turns: 0 })
     }
 }
 

@@ -9,6 +9,7 @@ mod v4l2;
 pub mod y4m;
 
 use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 use std::time::Duration;
 
@@ -25,6 +26,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub enum Pixels<'a> {
     Yuv(Image<'a>),
     Jpeg(&'a [u8]),
+    Unread,
 }
 
 pub struct Picture<'a> {
@@ -37,7 +39,8 @@ pub struct Picture<'a> {
 
 pub trait Source {
     /// Waits for the next picture. A live source skips to the newest. `None` at the end.
-    fn next(&mut self) -> Result<Option<Picture<'_>>>;
+    /// The pixels of a picture from before `wanted_from` may be left unread.
+    fn next(&mut self, wanted_from: Duration) -> Result<Option<Picture<'_>>>;
 
     /// Whether it is a camera, whose pictures do not wait.
     fn is_live(&self) -> bool {
@@ -61,14 +64,21 @@ pub struct Video {
 impl Video {
     /// Opens a file, a named pipe of Y4M, or `-` for Y4M on stdin.
     pub fn open(path: &Path) -> Result<Self> {
-        if is_y4m(path)? {
-            return Self::of_y4m(stream(path)?);
+        match (is_y4m(path)?, path.metadata()) {
+            (true, Ok(file)) if file.is_file() && !is_stdin(path) => {
+                Self::of(y4m::Bytes::File(BufReader::new(open(path)?), file.len()))
+            }
+            (true, _) => Self::of_y4m(stream(path)?),
+            (false, _) => Self::of_y4m(ffmpeg::decode(path)?),
         }
-        Self::of_y4m(ffmpeg::decode(path)?)
     }
 
     pub fn of_y4m(stream: impl std::io::Read + 'static) -> Result<Self> {
-        let reader = y4m::Reader::new(stream)?;
+        Self::of(y4m::Bytes::stream(stream))
+    }
+
+    fn of(bytes: y4m::Bytes) -> Result<Self> {
+        let reader = y4m::Reader::new(bytes)?;
         Ok(Self { format: reader.format, frames: 0, source: Box::new(reader) })
     }
 
@@ -79,8 +89,8 @@ impl Video {
 }
 
 impl Source for Video {
-    fn next(&mut self) -> Result<Option<Picture<'_>>> {
-        Ok(self.source.next()?.inspect(|_| self.frames += 1))
+    fn next(&mut self, wanted_from: Duration) -> Result<Option<Picture<'_>>> {
+        Ok(self.source.next(wanted_from)?.inspect(|_| self.frames += 1))
     }
 }
 
@@ -103,5 +113,9 @@ pub fn stream(path: &Path) -> Result<Box<dyn std::io::Read + Send>> {
     if is_stdin(path) {
         return Ok(Box::new(std::io::stdin()));
     }
-    Ok(Box::new(File::open(path).context("it cannot be opened, so check its path and permissions")?))
+    Ok(Box::new(open(path)?))
+}
+
+fn open(path: &Path) -> Result<File> {
+    File::open(path).context("it cannot be opened, so check its path and permissions")
 }

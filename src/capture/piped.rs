@@ -49,8 +49,12 @@ impl Piped {
     }
 }
 
-fn pump(stream: impl Read, arrivals: &Mailbox<Result<Arrival>>, spares: &Mailbox<Vec<u8>>) -> Result<()> {
-    let mut reader = y4m::Reader::new(stream)?;
+fn pump(
+    stream: impl Read + 'static,
+    arrivals: &Mailbox<Result<Arrival>>,
+    spares: &Mailbox<Vec<u8>>,
+) -> Result<()> {
+    let mut reader = y4m::Reader::new(y4m::Bytes::stream(stream))?;
     let (geometry, started, mut number) = (reader.geometry, Instant::now(), 0u32);
     while let Some(frame) = reader.frame()? {
         let mut bytes = spares.take(Duration::ZERO).unwrap_or_default();
@@ -68,7 +72,7 @@ fn pump(stream: impl Read, arrivals: &Mailbox<Result<Arrival>>, spares: &Mailbox
 }
 
 impl Source for Piped {
-    fn next(&mut self) -> Result<Option<Picture<'_>>> {
+    fn next(&mut self, _wanted_from: Duration) -> Result<Option<Picture<'_>>> {
         if let Some(done) = self.current.take() {
             self.spares.post(done.bytes);
         }

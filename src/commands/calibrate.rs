@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
@@ -40,11 +41,11 @@ impl Calibrate {
         networks.inputs = Some(Vec::new());
         for path in corpus.entries().iter().filter_map(Entry::file) {
             let mut video = Video::open(path)?;
-            while video.next()?.is_some() {}
+            while video.next(Duration::ZERO)?.is_some() {}
             let chosen = rng.usize(video.frames / 4..=video.frames * 3 / 4);
             let mut video = Video::open(path)?;
-            (0..chosen).try_for_each(|_| video.next().map(drop))?;
-            if let Some(Picture { pixels: Pixels::Yuv(image), .. }) = video.next()? {
+            (0..chosen).try_for_each(|_| video.next(Duration::ZERO).map(drop))?;
+            if let Some(Picture { pixels: Pixels::Yuv(image), .. }) = video.next(Duration::ZERO)? {
                 survey(&mut networks, &image)?;
             }
         }

@@ -92,8 +92,8 @@ impl Crop {
 /// One row of a crop. Only the gathering is done a pixel at a time. The arithmetic is on whole
 /// arrays of 16-bit numbers, which the compiler vectorises.
 struct Row {
-    /// The four brightness samples around each point: above left, above right, and those below.
-    corners: [[u8; MAX_SIDE]; 4],
+    /// The brightness on each side of each point, in the row above it and the row below. The left is the low byte.
+    pairs: [[u16; MAX_SIDE]; 2],
     /// How far across and down it lies between them, in 256ths.
     shares: [[u8; MAX_SIDE]; 2],
     chroma: [[u8; MAX_SIDE]; 2],
@@ -101,42 +101,48 @@ struct Row {
 
 impl Default for Row {
     fn default() -> Self {
-        Self { corners: [[0; MAX_SIDE]; 4], shares: [[0; MAX_SIDE]; 2], chroma: [[0; MAX_SIDE]; 2] }
+        Self { pairs: [[0; MAX_SIDE]; 2], shares: [[0; MAX_SIDE]; 2], chroma: [[0; MAX_SIDE]; 2] }
     }
 }
 
 impl Row {
     fn gather(&mut self, image: &Image, start: [i32; 2], step: [i32; 2], len: usize, border: Border) {
-        let [luma, blue, red] = *image.components();
-        let geometry = image.geometry();
+        let ([luma, blue, red], geometry, len) = (*image.components(), image.geometry(), len.min(MAX_SIDE));
         // Just short of the last pixel, so that the next one along always exists.
         let last = [geometry.width, geometry.height].map(|side| ((side as i32 - 1) << FRACTION_BITS) - 1);
-        let position = |i: usize| [start[0] + step[0] * i as i32, start[1] + step[1] * i as i32];
-        let inside = |i: usize| (0..2).all(|axis| (0..=last[axis]).contains(&position(i)[axis]));
-        let mut fetch = |i: usize, position: [i32; 2]| {
-            let [x, y] = position.map(|at| (at >> FRACTION_BITS) as usize);
-            let (first, colour) = (x * luma.steps[0] + y * luma.steps[1], blue.offset(x, y));
-            let offsets = [0, luma.steps[0], luma.steps[1], luma.steps[0] + luma.steps[1]];
-            // SAFETY: the position is within `last`, so all four pixels are in the image.
-            unsafe {
-                (0..4).for_each(|corner| {
-                    self.corners[corner][i] = *luma.bytes.get_unchecked(first + offsets[corner])
-                });
-                (self.chroma[0][i], self.chroma[1][i]) =
-                    (*blue.bytes.get_unchecked(colour), *red.bytes.get_unchecked(colour));
+        let position = |i: usize, axis: usize| start[axis] + step[axis] * i as i32;
+        let mut pixels = [[0u16; MAX_SIDE]; 2];
+        for axis in 0..2 {
+            for (i, (pixel, share)) in
+                pixels[axis].iter_mut().zip(&mut self.shares[axis]).enumerate().take(len)
+            {
+                let at = position(i, axis).max(0).min(last[axis]);
+                (*pixel, *share) = ((at >> FRACTION_BITS) as u16, (at >> (FRACTION_BITS - 8)) as u8);
             }
-            (0..2).for_each(|axis| self.shares[axis][i] = (position[axis] >> (FRACTION_BITS - 8)) as u8);
+        }
+        let [bright, colour] = [luma, blue].map(|component| component.offsets(&pixels));
+        let mut fetch = |across: usize| {
+            for i in 0..len {
+                // SAFETY: the position is within `last`, so all four pixels are in the image.
+                unsafe {
+                    let (above, colour) = (luma.bytes.as_ptr().add(bright[i] as usize), colour[i] as usize);
+                    for (pairs, row) in self.pairs.iter_mut().zip([above, above.add(luma.steps[1])]) {
+                        pairs[i] = u16::from_le_bytes([*row, *row.add(across)]);
+                    }
+                    (self.chroma[0][i], self.chroma[1][i]) =
+                        (*blue.bytes.get_unchecked(colour), *red.bytes.get_unchecked(colour));
+                }
+            }
         };
-        let len = len.min(MAX_SIDE);
-        if inside(0) && inside(len - 1) {
-            return (0..len).for_each(|i| fetch(i, position(i)));
+        // In a plane, a pair is one load.
+        if luma.steps[0] == 1 {
+            fetch(1)
+        } else {
+            fetch(luma.steps[0])
         }
-        for i in 0..len {
-            let [x, y] = position(i);
-            fetch(i, [x.max(0).min(last[0]), y.max(0).min(last[1])]);
-        }
-        for i in (0..len).filter(|&i| border == Border::Black && !inside(i)) {
-            self.corners.iter_mut().for_each(|corner| corner[i] = 0);
+        let outside = |&i: &usize| (0..2).any(|axis| !(0..=last[axis]).contains(&position(i, axis)));
+        for i in (0..if border == Border::Black { len } else { 0 }).filter(outside) {
+            self.pairs.iter_mut().for_each(|pairs| pairs[i] = 0);
             self.chroma.iter_mut().for_each(|colour| colour[i] = 128);
         }
     }
@@ -145,24 +151,24 @@ impl Row {
     fn convert(&self, full_range: bool, rgb: &mut [i8]) {
         let [black, gain, red_v, green_u, green_v, blue_u]: [i16; 6] =
             if full_range { [0, 64, 90, 22, 46, 113] } else { [16, 75, 102, 25, 52, 129] };
-        let mix = |a: u8, b: u8, share: u8| {
-            ((u16::from(a) * (256 - u16::from(share)) + u16::from(b) * u16::from(share) + 128) >> 8) as u8
-        };
-        let mut planes = [[0i8; MAX_SIDE]; 3];
-        for i in 0..MAX_SIDE {
+        let mix =
+            |a: u16, b: u16, share: u8| (a * (256 - u16::from(share)) + b * u16::from(share) + 128) >> 8;
+        let mut pixels = [0u32; MAX_SIDE];
+        for (i, pixel) in pixels.iter_mut().enumerate() {
             let [upper, lower] =
-                [0, 2].map(|left| mix(self.corners[left][i], self.corners[left + 1][i], self.shares[0][i]));
-            let y = (i16::from(mix(upper, lower, self.shares[1][i])) - black) * gain + 32 - 128 * 64;
+                [0, 1].map(|row| mix(self.pairs[row][i] & 0xff, self.pairs[row][i] >> 8, self.shares[0][i]));
+            let y = (mix(upper, lower, self.shares[1][i]).cast_signed() - black) * gain + 32 - 128 * 64;
             let [u, v] = [0, 1].map(|colour| i16::from(self.chroma[colour][i]) - 128);
-            for (plane, value) in
-                planes.iter_mut().zip([y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u])
-            {
-                plane[i] = (value >> 6).clamp(-128, 127) as i8;
-            }
+            let [red, green, blue] = [y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u]
+                .map(|value| u32::from((value >> 6).clamp(-128, 127) as u8));
+            *pixel = red | green << 8 | blue << 16;
         }
-        for (i, pixel) in rgb.as_chunks_mut::<3>().0.iter_mut().enumerate().take(MAX_SIDE) {
-            *pixel = [planes[0][i], planes[1][i], planes[2][i]];
+        // A pixel is written with a fourth byte, which the next one writes over.
+        let mut packed = [0u8; 3 * MAX_SIDE + 1];
+        for (i, pixel) in pixels.into_iter().enumerate() {
+            packed[3 * i..][..4].copy_from_slice(&pixel.to_le_bytes());
         }
+        rgb.iter_mut().zip(packed).for_each(|(to, from)| *to = from.cast_signed());
     }
 }
 

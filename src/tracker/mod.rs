@@ -101,6 +101,12 @@ impl Tracker {
         if std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1) {
             tracker.networks.helper = Some(helper::Helper::new(models[Network::Hand as usize].clone())?);
         }
+        // Loading frees about as much as it keeps, and glibc would hold on to that.
+        // SAFETY: it takes no pointer.
+        #[cfg(target_env = "gnu")]
+        unsafe {
+            libc::malloc_trim(0)
+        };
         Ok(tracker)
     }
 
@@ -109,16 +115,22 @@ impl Tracker {
         self.state = State::default();
     }
 
+    /// It skips any picture from before this time.
+    pub fn wanted_from(&self) -> Duration {
+        self.state.due.saturating_sub(EARLY)
+    }
+
     /// The points in a picture, or `None` if it is skipped. `show` is given each one that is not.
     pub fn track(&mut self, picture: &Picture, show: impl FnOnce(&Image)) -> Result<Option<Frame>> {
         let at = picture.at;
-        if at + EARLY < self.state.due {
+        if at < self.wanted_from() {
             return Ok(None);
         }
         if at > self.state.due + LONGEST_GAP {
             self.reset();
         }
         let image = match picture.pixels {
+            Pixels::Unread => return Ok(None),
             Pixels::Yuv(image) => Some(image),
             Pixels::Jpeg(bytes) => self.jpeg.get_or_insert_default().decode(bytes),
         };

@@ -115,19 +115,22 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
         // SAFETY: the caller's promise. Each call goes on where the last one stopped.
         unsafe {
             if self.output.channels - channel > S::LANES {
-                let done = self.tiles::<ROWS, PANEL_VECTORS>(staged, 0..pixels, channel, sink);
-                let done = self.tiles::<2, PANEL_VECTORS>(staged, done..pixels, channel, sink);
-                self.tiles::<1, PANEL_VECTORS>(staged, done..pixels, channel, sink);
+                let done = match self.epilogue.is_plain(channel + S::LANES) {
+                    true => self.tiles::<ROWS, PANEL_VECTORS, true>(staged, 0..pixels, channel, sink),
+                    false => self.tiles::<ROWS, PANEL_VECTORS, false>(staged, 0..pixels, channel, sink),
+                };
+                let done = self.tiles::<2, PANEL_VECTORS, false>(staged, done..pixels, channel, sink);
+                self.tiles::<1, PANEL_VECTORS, false>(staged, done..pixels, channel, sink);
             } else {
-                let done = self.tiles::<8, 1>(staged, 0..pixels, channel, sink);
-                self.tiles::<1, 1>(staged, done..pixels, channel, sink);
+                let done = self.tiles::<8, 1, false>(staged, 0..pixels, channel, sink);
+                self.tiles::<1, 1, false>(staged, done..pixels, channel, sink);
             }
         }
     }
 
     /// Computes as many whole tiles of `R` pixels by `V` vectors as fit, and returns their end.
     #[inline(always)]
-    unsafe fn tiles<const R: usize, const V: usize>(
+    unsafe fn tiles<const R: usize, const V: usize, const PLAIN: bool>(
         &self,
         staged: &Words,
         pixels: Range<usize>,
@@ -158,9 +161,15 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
                         }
                     }
                     // Spelt out, because a loop this large is not unrolled and the sums would spill.
-                    self.epilogue.finish(simd, sums[0], channel, sink.at(first, 0));
+                    self.epilogue.finish(simd, sums[0], PLAIN, channel, sink.at(first, 0));
                     if V > 1 {
-                        self.epilogue.finish(simd, sums[V - 1], channel + S::LANES, sink.at(first, S::LANES));
+                        self.epilogue.finish(
+                            simd,
+                            sums[V - 1],
+                            PLAIN,
+                            channel + S::LANES,
+                            sink.at(first, S::LANES),
+                        );
                     }
                 }
             },

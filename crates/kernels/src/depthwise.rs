@@ -47,7 +47,7 @@ impl<S: Simd> Depthwise<S> {
         let rows_that_fit = (BAND_BYTES / (row_len * S::LANES * 4)).max(2 * window.size);
         let bands = output.height.div_ceil((rows_that_fit - window.size) / window.stride + 1);
         let taps: Vec<_> =
-            (0..window.size * groups).map(|t| t / groups * row_len + t % groups * S::GROUP).collect();
+            (0..Self::taps(window.size)).map(|t| t / groups * row_len + t % groups * S::GROUP).collect();
         let weights = Words::pack::<S, _>(input.channels.div_ceil(S::LANES) * taps.len(), |vector| {
             let (first, tap) = (vector / taps.len() * S::LANES, vector % taps.len());
             let filters = conv.weights.chunks_exact(conv.fan_in()).skip(first);
@@ -58,6 +58,11 @@ impl<S: Simd> Depthwise<S> {
         let (zeros, epilogue) = ([conv.input_zero; MAX_LANES], Epilogue::new::<S>(conv));
         let band_rows = output.height.div_ceil(bands);
         Self { simd, input, output, window, zeros, row_len, band_rows, taps, weights, epilogue }
+    }
+
+    /// Weight vectors in a filter of this size.
+    const fn taps(size: usize) -> usize {
+        size * size.div_ceil(S::GROUP)
     }
 
     /// Computes `channels`. `input` and `sink` start at the first of them.
@@ -158,16 +163,30 @@ impl<S: Simd> Depthwise<S> {
         self.simd.enter(
             #[inline(always)]
             move || unsafe {
-                let width = self.output.width;
+                let (width, plain) = (self.output.width, self.epilogue.is_plain(channel));
                 for row in 0..rows {
                     let (windows, sink) = (windows.add(row * STRIDE * self.row_len), sink.at(row * width, 0));
                     let mut x = 0;
                     while x + N <= width {
-                        self.tile::<STRIDE, N>(windows.add(x * STRIDE), channel, sink.at(x, 0));
+                        let (windows, sink) = (windows.add(x * STRIDE), sink.at(x, 0));
+                        // With a constant length, the loop over the taps is unrolled.
+                        match (plain, self.taps.len()) {
+                            (true, taps) if taps == Self::taps(3) => {
+                                self.tile::<STRIDE, N>(windows, Self::taps(3), true, channel, sink)
+                            }
+                            (true, taps) => self.tile::<STRIDE, N>(windows, taps, true, channel, sink),
+                            (false, taps) => self.tile::<STRIDE, N>(windows, taps, false, channel, sink),
+                        }
                         x += N;
                     }
                     for x in x..width {
-                        self.tile::<STRIDE, 1>(windows.add(x * STRIDE), channel, sink.at(x, 0));
+                        self.tile::<STRIDE, 1>(
+                            windows.add(x * STRIDE),
+                            self.taps.len(),
+                            false,
+                            channel,
+                            sink.at(x, 0),
+                        );
                     }
                 }
             },
@@ -178,20 +197,22 @@ impl<S: Simd> Depthwise<S> {
     unsafe fn tile<const STRIDE: usize, const N: usize>(
         &self,
         windows: *const S::Ints,
+        taps: usize,
+        plain: bool,
         channel: usize,
         sink: Sink,
     ) {
         // SAFETY: as for `band`. Each vector of channels has one weight vector for each tap.
         unsafe {
-            let weights = self.weights.as_ptr().add(channel * self.taps.len()).cast::<S::Ints>();
+            let weights = self.weights.as_ptr().add(channel * taps).cast::<S::Ints>();
             let mut sums = [self.epilogue.initial_sums::<S>(channel); N];
-            for (tap, &distance) in self.taps.iter().enumerate() {
+            for (tap, &distance) in self.taps.get_unchecked(..taps).iter().enumerate() {
                 let (windows, weights) = (windows.add(distance), weights.add(tap).read());
                 for (x, sum) in sums.iter_mut().enumerate() {
                     *sum = self.simd.dot(*sum, windows.add(x * STRIDE).read(), weights);
                 }
             }
-            self.epilogue.finish(self.simd, sums, channel, sink);
+            self.epilogue.finish(self.simd, sums, plain, channel, sink);
         }
     }
 }

@@ -86,10 +86,13 @@ pub struct Epilogue {
     start: f32,
     skip_scale: Option<f32>,
     narrowing: Option<Narrowing>,
+    /// The channels that end in a whole vector of bytes, if there is no residual input and no PReLU.
+    plain_channels: usize,
 }
 
 impl Epilogue {
     pub fn new<S: Simd>(conv: &Conv) -> Self {
+        let plain = conv.skip.is_none() && conv.requantise.as_ref().is_some_and(|how| how.slopes.is_none());
         let zero = i32::from(conv.input_zero) + S::OFFSET;
         let totals =
             conv.weights.chunks_exact(conv.fan_in()).map(|w| w.iter().map(|&w| i32::from(w)).sum::<i32>());
@@ -102,6 +105,7 @@ impl Epilogue {
             start: conv.start(),
             skip_scale: conv.skip.map(|skip| skip.scale),
             narrowing: conv.requantise.as_ref().map(Narrowing::new),
+            plain_channels: if plain { conv.bias.len() / S::LANES * S::LANES } else { 0 },
         }
     }
 
@@ -113,6 +117,12 @@ impl Epilogue {
         unsafe { self.initial_sums.vector(channel) }
     }
 
+    /// Whether the vectors up to `channel` may skip the tests that [`Self::finish`] makes.
+    #[inline(always)]
+    pub fn is_plain(&self, channel: usize) -> bool {
+        channel < self.plain_channels
+    }
+
     /// Writes out the sums of `N` consecutive pixels, for the vector that starts at `channel`.
     ///
     /// # Safety
@@ -122,6 +132,7 @@ impl Epilogue {
         &self,
         simd: S,
         sums: [S::Ints; N],
+        plain: bool,
         channel: usize,
         sink: Sink,
     ) {
@@ -132,6 +143,9 @@ impl Epilogue {
             let mut values = [start; N];
             for pixel in 0..N {
                 values[pixel] = simd.mul_add(simd.to_floats(sums[pixel]), scales, start);
+            }
+            if plain {
+                return simd.narrow_all(values, sink.output.cast::<i8>().add(sink.offset), sink.stride);
             }
             if let Some(scale) = self.skip_scale {
                 for (pixel, value) in values.iter_mut().enumerate() {
@@ -150,9 +164,7 @@ impl Epilogue {
             let output = sink.output.cast::<i8>().add(sink.offset);
             // With a constant count, whole vectors are stored without a test each.
             if count >= S::LANES {
-                for (pixel, &value) in values.iter().enumerate() {
-                    simd.narrow(value, output.add(pixel * sink.stride), S::LANES);
-                }
+                simd.narrow_all(values, output, sink.stride);
             } else {
                 for (pixel, &value) in values.iter().enumerate() {
                     simd.narrow(value, output.add(pixel * sink.stride), count);

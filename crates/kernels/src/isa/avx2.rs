@@ -104,4 +104,27 @@ impl Simd for Avx2 {
             write_eight(std::mem::transmute::<i64, [i8; 8]>(bytes), to, count);
         }
     }
+
+    /// Four vectors share their packing.
+    #[inline(always)]
+    unsafe fn narrow_all<const N: usize>(self, values: [__m256; N], to: *mut i8, stride: usize) {
+        unsafe {
+            for first in (0..N.div_ceil(4)).map(|group| group * 4) {
+                let mut ints = [_mm256_setzero_si256(); 4];
+                for index in 0..(N - first).min(4) {
+                    ints[index] = _mm256_cvtps_epi32(values[first + index]);
+                }
+                let bytes = _mm256_packs_epi16(
+                    _mm256_packs_epi32(ints[0], ints[1]),
+                    _mm256_packs_epi32(ints[2], ints[3]),
+                );
+                let (low, high) = (_mm256_castsi256_si128(bytes), _mm256_extracti128_si256::<1>(bytes));
+                let pairs = [_mm_unpacklo_epi32(low, high), _mm_unpackhi_epi32(low, high)];
+                let vectors = std::mem::transmute::<[__m128i; 2], [f64; 4]>(pairs);
+                for (index, vector) in vectors.into_iter().enumerate().take(N - first) {
+                    to.add((first + index) * stride).cast::<f64>().write_unaligned(vector);
+                }
+            }
+        }
+    }
 }

@@ -105,6 +105,15 @@ pub trait Simd: Copy + Send + Sync + 'static {
     unsafe fn widen(self, from: *const i8, count: usize) -> Self::Floats;
     /// Rounds ties to even, saturates, and writes a byte for each lane.
     unsafe fn narrow(self, values: Self::Floats, to: *mut i8, count: usize);
+
+    /// The same for whole vectors, which are written `stride` bytes apart.
+    #[inline(always)]
+    unsafe fn narrow_all<const N: usize>(self, values: [Self::Floats; N], to: *mut i8, stride: usize) {
+        for (index, value) in values.into_iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe { self.narrow(value, to.add(index * stride), Self::LANES) };
+        }
+    }
 }
 
 /// Reads up to 8 bytes, for instruction sets with no masked loads.
