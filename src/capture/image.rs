@@ -51,7 +51,7 @@ impl Component<'_> {
     }
 
     /// The same for many pixels, in numbers narrow enough for the compiler to vectorise.
-    #[inline]
+    #[inline(always)]
     pub fn offsets<const N: usize>(&self, [xs, ys]: &[[u16; N]; 2]) -> [u32; N] {
         let (steps, halvings) = (self.steps.map(|step| step as u16), self.halvings.map(|count| count & 1));
         std::array::from_fn(|i| {

@@ -1,6 +1,7 @@
 //! A square of the picture, turned any way, and its pixels as a network wants them.
 
 use fewsign_core::Point;
+use fewsign_infer::with_widest_vectors;
 
 use crate::capture::image::Image;
 
@@ -83,8 +84,13 @@ impl Crop {
         rgb.resize(side * side * 3, 0);
         for (y, rgb) in rgb.chunks_exact_mut(side * 3).enumerate() {
             let start = fixed(crop.to_picture(Point::new(0.0, y as f32 / side as f32)));
-            row.gather(image, start.into(), across.into(), side, border);
-            row.convert(image.geometry().full_range, rgb);
+            with_widest_vectors(
+                #[inline(always)]
+                || {
+                    row.gather(image, start.into(), across.into(), side, border);
+                    row.convert(image.geometry().full_range, rgb);
+                },
+            );
         }
     }
 }
@@ -106,6 +112,7 @@ impl Default for Row {
 }
 
 impl Row {
+    #[inline(always)]
     fn gather(&mut self, image: &Image, start: [i32; 2], step: [i32; 2], len: usize, border: Border) {
         let ([luma, blue, red], geometry, len) = (*image.components(), image.geometry(), len.min(MAX_SIDE));
         // Just short of the last pixel, so that the next one along always exists.
@@ -120,7 +127,7 @@ impl Row {
                 (*pixel, *share) = ((at >> FRACTION_BITS) as u16, (at >> (FRACTION_BITS - 8)) as u8);
             }
         }
-        let [bright, colour] = [luma, blue].map(|component| component.offsets(&pixels));
+        let (bright, colour) = (luma.offsets(&pixels), blue.offsets(&pixels));
         let mut fetch = |across: usize| {
             for i in 0..len {
                 // SAFETY: the position is within `last`, so all four pixels are in the image.
@@ -148,27 +155,27 @@ impl Row {
     }
 
     /// BT.601, in 64ths.
+    #[inline(always)]
     fn convert(&self, full_range: bool, rgb: &mut [i8]) {
         let [black, gain, red_v, green_u, green_v, blue_u]: [i16; 6] =
             if full_range { [0, 64, 90, 22, 46, 113] } else { [16, 75, 102, 25, 52, 129] };
         let mix =
             |a: u16, b: u16, share: u8| (a * (256 - u16::from(share)) + b * u16::from(share) + 128) >> 8;
-        let mut pixels = [0u32; MAX_SIDE];
-        for (i, pixel) in pixels.iter_mut().enumerate() {
+        let mut planes = [[0i8; MAX_SIDE]; 3];
+        for i in 0..MAX_SIDE {
             let [upper, lower] =
                 [0, 1].map(|row| mix(self.pairs[row][i] & 0xff, self.pairs[row][i] >> 8, self.shares[0][i]));
             let y = (mix(upper, lower, self.shares[1][i]).cast_signed() - black) * gain + 32 - 128 * 64;
             let [u, v] = [0, 1].map(|colour| i16::from(self.chroma[colour][i]) - 128);
-            let [red, green, blue] = [y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u]
-                .map(|value| u32::from((value >> 6).clamp(-128, 127) as u8));
-            *pixel = red | green << 8 | blue << 16;
+            for (plane, value) in
+                planes.iter_mut().zip([y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u])
+            {
+                plane[i] = (value >> 6).clamp(-128, 127) as i8;
+            }
         }
-        // A pixel is written with a fourth byte, which the next one writes over.
-        let mut packed = [0u8; 3 * MAX_SIDE + 1];
-        for (i, pixel) in pixels.into_iter().enumerate() {
-            packed[3 * i..][..4].copy_from_slice(&pixel.to_le_bytes());
+        for (i, pixel) in rgb.as_chunks_mut::<3>().0.iter_mut().enumerate().take(MAX_SIDE) {
+            *pixel = [planes[0][i], planes[1][i], planes[2][i]];
         }
-        rgb.iter_mut().zip(packed).for_each(|(to, from)| *to = from.cast_signed());
     }
 }
 

@@ -166,7 +166,7 @@ test("the set-up page", { timeout: 600_000 }, async (t) => {
     await open("Try");
     await kiosk.perform("wave");
     await shows("#attempts li", /✓ hello \d+%Runners-up: <img/);
-    await press(page.getByLabel("Untaught signs"), "ArrowLeft");
+    await press(page.getByRole("slider"), "ArrowLeft");
     while ((await kiosk.command("signs", "slip"))[0].slip !== 0.03);
     await kiosk.perform("wide");
     await shows("#attempts li", "unknown");

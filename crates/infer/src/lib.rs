@@ -14,7 +14,7 @@ mod ops;
 mod patterns;
 
 pub use encoder::{Encoder, EncoderInfo, EncoderOutput};
-pub use fewsign_kernels::InstructionSet;
+pub use fewsign_kernels::{InstructionSet, with_widest_vectors};
 pub use index::Element;
 pub use matcher::{Matcher, encoder_matcher, warping_matcher};
 pub use model::{Model, Outputs, Session};

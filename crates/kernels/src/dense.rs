@@ -146,13 +146,14 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
             #[inline(always)]
             move || unsafe {
                 let Self { simd, depth, .. } = *self;
-                let weights = self.weights.as_ptr().add(channel * depth).cast::<S::Ints>();
+                let weights = self.weights.as_ptr().cast::<i8>().add(channel * depth * S::GROUP);
                 for first in (pixels.start..end).step_by(R) {
                     let rows = staged.as_ptr().add(first * depth);
                     let mut sums: [[S::Ints; R]; V] =
                         std::array::from_fn(|v| [self.epilogue.initial_sums::<S>(channel + v * S::LANES); R]);
                     for word in 0..depth {
-                        let weights = weights.add(word * PANEL_VECTORS).cast::<[S::Ints; V]>().read();
+                        let vector = |v: usize| weights.add((word * PANEL_VECTORS + v) * S::LANES * S::GROUP);
+                        let weights = [simd.weights(vector(0)), simd.weights(vector(V - 1))];
                         for row in 0..R {
                             let activations = simd.broadcast(rows.add(row * depth + word));
                             for (sums, weights) in sums.iter_mut().zip(weights) {

@@ -204,10 +204,11 @@ impl<S: Simd> Depthwise<S> {
     ) {
         // SAFETY: as for `band`. Each vector of channels has one weight vector for each tap.
         unsafe {
-            let weights = self.weights.as_ptr().add(channel * taps).cast::<S::Ints>();
+            let weights = self.weights.as_ptr().cast::<i8>().add(channel * taps * S::GROUP);
             let mut sums = [self.epilogue.initial_sums::<S>(channel); N];
             for (tap, &distance) in self.taps.get_unchecked(..taps).iter().enumerate() {
-                let (windows, weights) = (windows.add(distance), weights.add(tap).read());
+                let (windows, weights) =
+                    (windows.add(distance), self.simd.weights(weights.add(tap * S::LANES * S::GROUP)));
                 for (x, sum) in sums.iter_mut().enumerate() {
                     *sum = self.simd.dot(*sum, windows.add(x * STRIDE).read(), weights);
                 }

@@ -25,6 +25,6 @@ mod rearrange;
 mod reference;
 mod words;
 
-pub use isa::InstructionSet;
+pub use isa::{InstructionSet, with_widest_vectors};
 pub use kernel::{Kernel, Output, Scratch};
 pub use layer::{Blend, Conv, Layer, Mix, Rearrange, Requantise, Shape, Term, Unsupported, Window};

@@ -32,11 +32,11 @@ impl Words {
         vectors: usize,
         lanes: impl Fn(usize) -> L,
     ) -> Self {
-        let mut words = Words::default();
-        let start = words.reserve(vectors * S::LANES);
+        let (mut words, len) = (Words::default(), S::LANES * S::GROUP);
+        let start = words.reserve(vectors * len / 4);
         // SAFETY: that many words were just reserved, and any bytes make a valid word.
-        let bytes = unsafe { std::slice::from_raw_parts_mut(start.cast::<i8>(), vectors * S::LANES * 4) };
-        for (vector, bytes) in bytes.chunks_exact_mut(S::LANES * 4).enumerate() {
+        let bytes = unsafe { std::slice::from_raw_parts_mut(start.cast::<i8>(), vectors * len) };
+        for (vector, bytes) in bytes.chunks_exact_mut(len).enumerate() {
             for (lane, weights) in lanes(vector).take(S::LANES).enumerate() {
                 for place in 0..S::GROUP {
                     S::place_weight(bytes, lane, place, weights.get(place).copied().unwrap_or(0));

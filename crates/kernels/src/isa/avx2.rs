@@ -39,8 +39,8 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn place_weight(vector: &mut [i8], lane: usize, place: usize, weight: i8) {
-        vector[lane * 4 + place * 2..][..2].copy_from_slice(&[weight, weight >> 7]);
+    unsafe fn weights(self, from: *const i8) -> __m256i {
+        unsafe { _mm256_cvtepi8_epi16(from.cast::<__m128i>().read()) }
     }
 
     #[inline(always)]

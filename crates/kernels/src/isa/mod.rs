@@ -56,6 +56,17 @@ impl InstructionSet {
     }
 }
 
+/// Runs plain code that the compiler can vectorise, if it is all inlined. On x86-64 that is compiled
+/// a second time, for AVX2. ARM needs no such thing, because it always has NEON.
+#[inline(always)]
+pub fn with_widest_vectors(body: impl FnOnce()) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = avx2::Avx2::detect() {
+        return avx2.enter(body);
+    }
+    body();
+}
+
 /// The most lanes of any instruction set.
 pub const MAX_LANES: usize = 16;
 
@@ -83,7 +94,14 @@ pub trait Simd: Copy + Send + Sync + 'static {
     /// Writes the weight at `place` in the word of `lane`, among the bytes of a vector.
     #[inline(always)]
     fn place_weight(vector: &mut [i8], lane: usize, place: usize, weight: i8) {
-        vector[lane * 4 + place] = weight;
+        vector[lane * Self::GROUP + place] = weight;
+    }
+
+    /// Reads a vector of weights, from `LANES * GROUP` bytes that are aligned to that.
+    #[inline(always)]
+    unsafe fn weights(self, from: *const i8) -> Self::Ints {
+        // SAFETY: the caller's promise.
+        unsafe { from.cast::<Self::Ints>().read() }
     }
 
     /// Writes consecutive activations as words, starting `offset` activations into `words`.
