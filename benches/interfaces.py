@@ -54,6 +54,11 @@ def stores() -> None:
         taught = fewsign("enroll", *store, "--corpus", corpus(f"taught{examples}", examples, -(-examples // 4)))
         start = min(fewsign("run", *store, "--input", "one.y4m").wall for _ in range(5))
         row(examples, taught.wall, *(fewsign("signs", job, *store).wall for job in ("list", "check")), start)
+    row("seconds, with examples", "`signs export`", "`signs import`", "`signs rename`", "`status`")
+    for examples in (1, 100, 1000, 8192):
+        own, copy = ("--store", f"{examples}.db"), ("--store", f"copy{examples}.db")
+        jobs = [("signs", "export", f"set{examples}.db", *own), ("signs", "import", f"set{examples}.db", *copy)]
+        row(examples, *(fewsign(*job).wall for job in [*jobs, ("signs", "rename", "0", "x", *copy), ("status", *copy)]))
     row("clips", "`classify`, with 8,192 examples", "`run`, with the demo's")
     for clips in (10, 1000, 10000):
         name = corpus(f"asked{clips}", clips, 1)
@@ -77,7 +82,9 @@ def idle() -> None:
     ffmpeg("-i", "demo.y4m", "-vf", "drawbox=c=gray:t=fill,noise=alls=6:allf=t", "empty.y4m")
     started = fewsign("run", "--store", "demo.db", "--input", "one.y4m").cpu
     for name in ("demo.y4m", "empty.y4m"):
-        row(name, 1000 * (fewsign("run", "--store", "demo.db", "--input", name).cpu - started) * 30 / FRAMES)
+        for flags in ((), ("--web", "127.0.0.1:0")):
+            cpu = min(fewsign("run", "--store", "demo.db", "--input", name, *flags).cpu for _ in range(3))
+            row(" ".join((name, *flags)), 1000 * (cpu - started) * 30 / FRAMES)
 
 
 def throttled() -> None:

@@ -239,7 +239,7 @@ fn with_cure(message: &str) -> String {
     match (nearest, message.split_once(", expected")) {
         (Some(nearest), Some((cause, _))) => format!("{cause}: did you mean `{nearest}`?"),
         _ => format!(
-            "{}: write `key = value`, with text in quotes, and start a comment with #",
+            "{}: write `key = value`, with quotes around text but not numbers, and start a comment with #",
             message.replace('\n', ", ")
         ),
     }

@@ -88,7 +88,11 @@ fn camera(config: &Config, state: Option<&State>) -> Result<String> {
             let Some(vitals) = state.vitals else {
                 return Ok("the service has not measured a live camera".into());
             };
-            let described = camera::describe(path).unwrap_or_else(|_| "it is piped in".into());
+            let described = match state.input.as_deref().map(Path::new) {
+                Some(path) if !is_camera(path) => "it is piped in".into(),
+                path => camera::describe(path)
+                    .unwrap_or_else(|_| "it has another name since it was plugged in".into()),
+            };
             (format!("{described}; {} damaged frames", vitals.damaged_frames), vitals.fps)
         }
         None if path.is_some_and(|path| !is_camera(path)) => return Ok("`input` is not a camera".into()),
@@ -112,7 +116,8 @@ fn measure(mut camera: Camera) -> Result<f32> {
 
 /// Those of whoever runs the doctor show in the other checks. These are the packaged service's.
 fn permissions(store: &Store) -> Result<String> {
-    let Some(user) = User::from_name(SERVICE_USER)?.filter(|_| store.path.starts_with(PACKAGED_FOLDER))
+    let Some(user) =
+        User::from_name(SERVICE_USER).ok().flatten().filter(|_| store.path.starts_with(PACKAGED_FOLDER))
     else {
         return Ok(format!("checked as user {}", nix::unistd::geteuid()));
     };

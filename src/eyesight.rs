@@ -28,8 +28,23 @@ pub struct Vitals {
     pub light: f32,
     /// MJPEG frames that could not be decoded, since the start.
     pub damaged_frames: u64,
-    pub covered: bool,
-    pub frozen: bool,
+    covered: bool,
+    frozen: bool,
+}
+
+impl Vitals {
+    /// The name of each fault that it can show, whether it does, and the message.
+    pub fn faults(&self) -> [(&'static str, bool, &'static str); 3] {
+        [
+            (
+                "camera",
+                self.tracked_fps == 0.0,
+                "the camera's pictures are all damaged: try a shorter cable or another port",
+            ),
+            ("covered", self.covered, "the camera is covered, or it is dark: clear the lens, or add light"),
+            ("frozen", self.frozen, "the camera's picture is frozen: unplug the camera and plug it in again"),
+        ]
+    }
 }
 
 #[derive(Default)]

@@ -85,7 +85,7 @@ fn main() -> ExitCode {
         })
         .init();
     let result = Config::load(arguments.config.as_deref()).and_then(|config| match arguments.command {
-        Command::Run(command) => command.run(&config),
+        Command::Run(command) => command.run(config),
         Command::Demo(command) => command.run(&config),
         Command::Enroll(command) => command.run(&config),
         Command::Classify(command) => command.run(&config),

@@ -208,6 +208,6 @@ fn the_end_of_input_closes_an_open_sign() {
 #[test]
 fn bench_reports_every_stage() {
     let lines = Desk::new().run("fewsign bench");
-    assert!(field(&lines, "stage").contains(&"hand network") && field(&lines, "stage").len() == 9);
+    assert!(field(&lines, "stage").contains(&"hand network") && field(&lines, "stage").len() == 12);
     assert_eq!(field(&lines, "instructions"), [fewsign_infer::InstructionSet::best().name()]);
 }

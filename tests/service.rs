@@ -110,7 +110,7 @@ fn enroll_signs_and_doctor_work_while_it_runs() {
 
     assert_eq!(desk.run("fewsign status")[0]["service"], "ready");
     let report = json_lines(&desk.command("fewsign doctor").output().unwrap());
-    assert!(check(&report, "camera")["message"].as_str().unwrap().contains("frames a second"), "{report:?}");
+
     assert!(
         ["board", "service", "models", "store", "teaching"]
             .iter()
@@ -118,6 +118,20 @@ fn enroll_signs_and_doctor_work_while_it_runs() {
         "{report:?}"
     );
     assert!(field(&report, "day").len() == 30 && !json!(report).to_string().contains("door"));
+}
+
+#[test]
+fn doctor_measures_the_real_frame_rate_whatever_the_camera_claims() {
+    let desk = Desk::with_store();
+    let mut kiosk = Kiosk::start(desk.command(LIVE));
+    until(|| {
+        for frame in resting().chunks(FRAME_BYTES) {
+            kiosk.feed(frame);
+            std::thread::sleep(std::time::Duration::from_millis(200));
+        }
+        let report = json_lines(&desk.command("fewsign doctor").output().unwrap());
+        check(&report, "camera")["message"].as_str().unwrap().contains("frames a second: add light")
+    });
 }
 
 #[test]

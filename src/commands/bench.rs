@@ -9,18 +9,27 @@ use clap::Args;
 use fewsign_core::Take;
 use fewsign_core::limits::{MAX_CLIP_LENGTH, MAX_EXAMPLES, MAX_SIGNS};
 
+use fewsign_graphs::pose::Network;
 use fewsign_infer::{InstructionSet, Matcher, Model};
 use fewsign_puppet::{Film, Sign};
 use serde::Serialize;
 
-use crate::capture::Video;
+use crate::capture::image::{Geometry, Packing};
+use crate::capture::{Video, jpeg};
 use crate::clips::Clip;
 use crate::config::Config;
 use crate::link::stdout;
 use crate::tracker::Tracker;
+use crate::tracker::crop::{Border, Crop};
 
 const FPS: usize = 30;
 const LOADING: &str = "loading the networks";
+/// At the config's `camera_size`. `None` is MJPEG, which is decoded first.
+const CAMERA_STAGES: [(&str, Option<Packing>); 3] = [
+    ("a crop from YUYV", Some(Packing::Yuyv)),
+    ("a crop from NV12", Some(Packing::Nv12)),
+    ("a crop from MJPEG, with its decoding", None),
+];
 const SIGN_STAGES: [&str; 3] =
     ["tracking step, over a whole sign", "embedding a two-handed sign", "matching, with a full support set"];
 
@@ -91,7 +100,13 @@ impl Bench {
     pub fn run(self, config: &Config) -> Result<()> {
         let cache = config.models()?;
         let networks = cache.in_use().map(|network| format!("{} network", network.manifest().name));
-        let stages = || [LOADING].into_iter().chain(networks.iter().map(String::as_str)).chain(SIGN_STAGES);
+        let stages = || {
+            [LOADING]
+                .into_iter()
+                .chain(networks.iter().map(String::as_str))
+                .chain(CAMERA_STAGES.map(|stage| stage.0))
+                .chain(SIGN_STAGES)
+        };
         ensure!(
             stages().any(|stage| self.wants(stage)),
             "no stage starts with {:?}: choose among {}",
@@ -106,11 +121,41 @@ impl Bench {
             let (mut session, grey) = (model.session()?, vec![0i8; model.input_shape().iter().product()]);
             self.time(stage, || session.run(&grey))?;
         }
+        self.camera(config)?;
         if SIGN_STAGES.iter().any(|stage| self.wants(stage)) {
             self.sign(config, &models, matcher)
         } else {
             Ok(())
         }
+    }
+
+    fn camera(&self, config: &Config) -> Result<()> {
+        let ([width, height], mut rng) =
+            (config.camera_size().map(|side| side as usize), fastrand::Rng::with_seed(0));
+        // A ramp with a sensor's noise, which is most of what a JPEG holds.
+        let raw: Vec<u8> = (0..3 * width * height).map(|i| (i / width % 200) as u8 + rng.u8(..16)).collect();
+        let (mut jpeg, mut decoder, mut rgb) = (Vec::new(), jpeg::Decoder::default(), Vec::new());
+        let mut encoder = jpeg_encoder::Encoder::new(&mut jpeg, 85);
+        encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::R_4_2_2);
+        encoder.encode(&raw, width as u16, height as u16, jpeg_encoder::ColorType::Rgb)?;
+        CAMERA_STAGES.into_iter().try_for_each(|(stage, packing)| {
+            self.time(stage, || {
+                let image = match packing {
+                    Some(packing) => {
+                        Geometry { width, height, stride: 2 * width, packing, full_range: false }.view(&raw)
+                    }
+                    None => decoder.decode(&jpeg),
+                };
+                let image = image.context("`camera_size` must be even")?;
+                Crop::whole(&image).framed(0.0, 0.4).sample(
+                    &image,
+                    Network::Hand.manifest().side,
+                    Border::Repeat,
+                    &mut rgb,
+                );
+                Ok(())
+            })
+        })
     }
 
     fn sign(&self, config: &Config, models: &[Model], mut matcher: Box<dyn Matcher>) -> Result<()> {

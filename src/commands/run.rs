@@ -37,7 +37,9 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn run(self, config: &Config) -> Result<()> {
+    pub fn run(self, mut config: Config) -> Result<()> {
+        config.input = self.input.input.clone().or(config.input);
+        let config = &config;
         if self.unattended {
             setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
             // A crash handler such as Apport pays no heed to that limit.
@@ -55,17 +57,23 @@ impl Run {
                 recogniser.load(store)?;
             }
         }
+
         let input = self.input.input(config)?;
         let input = if self.unattended || self.web.is_some() { input } else { input.opened()? };
         let port = config.serial_port(self.serial.as_deref())?;
 
         let (stop, (remote, inbox)) = (stop_on_signals()?, Remote::new(store.clone()));
         if let Some(store) = &store {
-            let links = self
-                .web
-                .or(config.web)
-                .map(|address| web::start(address, config, remote.clone(), store.clone()))
-                .transpose()?;
+            // The config's page belongs to the service, and not to a file that is played beside it.
+            let address = self.web.or(config.web.filter(|_| input.is_live() || self.unattended));
+            let links =
+                match address.map(|address| web::start(address, config, remote.clone(), store.clone())) {
+                    Some(Err(error)) if self.unattended => {
+                        log::warn!("{error:#}");
+                        None
+                    }
+                    links => links.transpose()?,
+                };
             if (input.is_live() || links.is_some())
                 && control::serve(store, remote.clone(), links.clone()).is_err()
             {

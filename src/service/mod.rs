@@ -18,6 +18,7 @@ pub mod view;
 
 use std::collections::BTreeMap;
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
@@ -56,6 +57,8 @@ pub struct Service {
     /// The store's, when it was last read, and when to try again if that failed.
     stamp: (Option<[i64; 4]>, Option<Instant>),
     outlets: Outlets,
+    /// As `--input` or the config names it.
+    source: Option<PathBuf>,
     reach: Reach,
     /// Each fault that stands, with its message.
     faults: BTreeMap<String, String>,
@@ -69,12 +72,13 @@ pub struct Service {
 impl Service {
     /// `stamp` is the store's from before the watcher read it. With none, the service reads it.
     pub fn new(watcher: Watcher, store: Option<Store>, stamp: Option<[i64; 4]>, outlets: Outlets) -> Self {
-        let (reach, faults, vitals, history, teaching, undoable, attempts) = Default::default();
+        let (source, reach, faults, vitals, history, teaching, undoable, attempts) = Default::default();
         Self {
             watcher,
             store,
             stamp: (stamp, None),
             outlets,
+            source,
             reach,
             faults,
             vitals,
@@ -95,6 +99,7 @@ impl Service {
         stop: &AtomicBool,
     ) -> Result<()> {
         let live = input.is_live();
+        self.source.clone_from(&config.input);
         if let Some(store) = self.store.as_ref().filter(|_| live) {
             self.history = History::start(store);
         }
@@ -152,11 +157,9 @@ impl Service {
                 self.vitals = Some(*vitals);
                 self.history.note_rate(vitals.fps);
                 self.outlets.hub.show(|| View::Vitals(*vitals));
-                self.set_fault("camera", None)?;
-                let covered = "the camera is covered, or it is dark: clear the lens, or add light";
-                self.set_fault("covered", vitals.covered.then(|| covered.into()))?;
-                let frozen = "the camera's picture is frozen: unplug the camera and plug it in again";
-                self.set_fault("frozen", vitals.frozen.then(|| frozen.into()))?;
+                for (fault, stands, message) in vitals.faults() {
+                    self.set_fault(fault, stands.then(|| message.into()))?;
+                }
             }
             Sight::Failed(message) => {
                 self.vitals = None;
@@ -172,7 +175,8 @@ impl Service {
         self.outlets.check_stdout()?;
         self.set_fault("serial", self.outlets.serial_trouble())?;
         self.time_out_teaching()?;
-        if !self.watcher.spotter.is_busy() || self.vitals.is_some_and(|vitals| vitals.frozen) {
+        let signing = self.watcher.spotter.is_busy() && !self.faults.contains_key("frozen");
+        if !signing && self.teaching.is_none() {
             self.history.save_if_due();
             self.refresh(false)?;
         }

@@ -54,6 +54,8 @@ pub struct State {
     /// `ready`, `paused`, `teaching`, or a fault.
     pub condition: String,
     pub faults: BTreeMap<String, String>,
+    /// `None` for the first camera.
+    pub input: Option<String>,
     pub vitals: Option<Vitals>,
     pub slip: f32,
     pub serial_port: Option<String>,

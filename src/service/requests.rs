@@ -52,6 +52,7 @@ impl Service {
         Ok(State {
             condition: self.condition().into(),
             faults: self.faults.clone(),
+            input: self.source.as_ref().map(|path| path.display().to_string()),
             vitals: self.vitals,
             slip: self.watcher.recogniser.policy.slip,
             serial_port,

@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
+from typing import Self
 
 QEMU, KERNEL, FOLDER, *WANTED = sys.argv[1:]
 PATIENCE = 600
@@ -65,7 +66,7 @@ class Guest:
         self.console = Lines("console", self.qemu.stdout)
         self.console.expect("booted")
 
-    def __enter__(self) -> "Guest":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -158,6 +159,30 @@ def camera() -> None:
         assert '"camera":4' in guest.run("fewsign doctor")
 
 
+def boards() -> None:
+    """Each profile is chosen by its device tree, and gives its header's UART. A ribbon camera is told apart."""
+    with Guest() as guest:
+        guest.run(
+            """echo 'serial = "header"' >/header.toml; rmmod vivid; mount -t tmpfs none /sys/bus/platform/devices"""
+        )
+        guest.run("mkdir -p /sys/bus/platform/devices/3100000.serial/tty/ttyTHS7")
+        for chip, name, port in (
+            ("nvidia,tegra210", "Jetson Nano", "ttyTHS1"),
+            ("nvidia,tegra186", "Jetson TX2", "ttyTHS2"),
+            ("nvidia,tegra194", "Jetson Xavier NX", "ttyTHS0"),
+            ("nvidia,tegra234", "Jetson Orin", "ttyTHS7"),
+            ("brcm,bcm2711", "Raspberry Pi 4", "serial0"),
+            ("brcm,bcm2712", "Raspberry Pi 5", "ttyAMA0"),
+        ):
+            report = guest.run(
+                f"printf 'board\\0{chip}\\0' >/compatible; fewsign --config /header.toml doctor", status=1
+            )
+            assert name in report and f"/dev/{port}" in report, report
+        guest.run("insmod /modules/v4l2loopback.ko video_nr=50")
+        guest.type("feed /dev/video50 RGGB /NV12/* &")
+        assert "offers RGGB, and none of YUYV" in guest.run("sleep 2; fewsign run", status=1)
+
+
 def disk() -> None:
     """Teaching onto a disk that is full, read-only, or a RAM overlay fails clearly, and recognition goes on."""
     with Guest() as guest:
@@ -166,8 +191,10 @@ def disk() -> None:
             ("cat /dev/zero >/var/lib/fewsign/filler; sync; true", "the disk is full"),
             ("rm /var/lib/fewsign/filler; mount -o remount,ro /var/lib/fewsign", "file system is read-only"),
             (
-                "mkdir /ram; mount -t tmpfs ram /ram; mkdir /ram/up /ram/work; mount -t overlay "
-                "-o lowerdir=/var/lib/fewsign,upperdir=/ram/up,workdir=/ram/work overlay /var/lib/fewsign",
+                (
+                    "mkdir /ram; mount -t tmpfs ram /ram; mkdir /ram/up /ram/work; mount -t overlay "
+                    "-o lowerdir=/var/lib/fewsign,upperdir=/ram/up,workdir=/ram/work overlay /var/lib/fewsign"
+                ),
                 "would vanish at the next boot",
             ),
         ):
@@ -182,7 +209,9 @@ def power() -> None:
     chance, acknowledged, mid_write = random.Random(0), 0, 0
     for cut in range(CUTS + 1):
         with Guest(disk=",throttling.iops-write=25") as guest:
-            guest.run(f"echo 'store = \"{STORE}\"' >/etc/fewsign/config.toml; echo 'matcher = \"dtw\"' >>/etc/fewsign/config.toml")
+            guest.run(
+                f"echo 'store = \"{STORE}\"' >/etc/fewsign/config.toml; echo 'matcher = \"dtw\"' >>/etc/fewsign/config.toml"
+            )
             if cut == 0:
                 guest.run(f"rm -f {STORE}*; fewsign enroll --corpus /corpus")
                 acknowledged = 1
@@ -199,7 +228,7 @@ def power() -> None:
 
 
 if __name__ == "__main__":
-    scenes = {scene.__name__: scene for scene in (signs, camera, disk, power)}
+    scenes = {scene.__name__: scene for scene in (signs, camera, boards, disk, power)}
     for name in WANTED or scenes:
         print(f"== {name}: {scenes[name].__doc__}", flush=True)
         scenes[name]()
