@@ -73,7 +73,8 @@ fn running(store: &Store, service: Result<Option<&State>>) -> Result<String> {
         );
         return Ok("none runs on this store".into());
     };
-    Ok(format!("running: {}", state.condition))
+    let fault = if state.faults.contains_key(&state.condition) { " fault" } else { "" };
+    Ok(format!("running: {}{fault}", state.condition))
 }
 
 fn camera(config: &Config, state: Option<&State>) -> Result<String> {

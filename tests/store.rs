@@ -49,6 +49,17 @@ fn a_store_of_the_first_release_opens_whole_with_any_matcher() {
     }
 }
 
+/// Nor this one.
+#[test]
+fn a_store_of_the_second_release_opens_whole() {
+    let desk = Desk::new();
+    desk.write("signs.db", std::fs::read(root().join("tests/fixtures/store-v2.db")).unwrap());
+    assert_eq!(field(&desk.run("fewsign status"), "fingerprint"), ["6f20d1f1f3da"]);
+    desk.run("fewsign signs restore two");
+    desk.film("in.y4m", &Film::new(&[Sign::Wave, Sign::Knock, Sign::Two], 32), 15);
+    assert_eq!(field(&desk.run("fewsign run --input in.y4m"), "gloss"), ["wave", "two"]);
+}
+
 #[test]
 fn a_store_that_cannot_be_written_is_embedded_in_memory() {
     let desk = with_wave(Desk::with_store());

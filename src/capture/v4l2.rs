@@ -14,6 +14,7 @@ use v4l::v4l2::{self, vidioc};
 
 const CAPTURE: u32 = Type::VideoCapture as u32;
 const BUFFERS: u32 = 4;
+const MOST_MISSED: u32 = 120;
 
 /// # Safety
 /// `T` must be the type that `request` takes.
@@ -57,8 +58,10 @@ pub struct Stream {
     mappings: Vec<*mut [u8]>,
     /// The buffer that the caller may be reading. The driver has all the others.
     held: Option<v4l2_buffer>,
-    /// Good buffers that have been filled, since the caller last took this.
+    /// Frames that the camera has made, since the caller last took this. Those that found no free buffer count too.
     pub arrivals: u32,
+    /// The driver's number for the last of them.
+    sequence: u32,
 }
 
 // SAFETY: the mappings are its own, and belong to no thread.
@@ -66,7 +69,7 @@ unsafe impl Send for Stream {}
 
 impl Stream {
     pub fn start(device: Device) -> io::Result<Self> {
-        let mut stream = Self { device, mappings: Vec::new(), held: None, arrivals: 0 };
+        let mut stream = Self { device, mappings: Vec::new(), held: None, arrivals: 0, sequence: 0 };
         // SAFETY: each request gets its own type, and an mmap buffer uses its `offset` member.
         unsafe {
             let mut request = v4l2_requestbuffers {
@@ -109,7 +112,11 @@ impl Stream {
             // SAFETY: the request takes a `v4l2_buffer`. The device is open without blocking.
             match unsafe { ioctl(&self.device, vidioc::VIDIOC_DQBUF, &mut filled) } {
                 Ok(()) if filled.flags & Flags::ERROR.bits() == 0 => {
-                    self.arrivals = self.arrivals.wrapping_add(1);
+                    // Some drivers do not count, and the first number may be any.
+                    let step =
+                        filled.sequence.wrapping_sub(std::mem::replace(&mut self.sequence, filled.sequence));
+                    self.arrivals =
+                        self.arrivals.wrapping_add(if (1..=MOST_MISSED).contains(&step) { step } else { 1 });
                     self.hold(Some(filled))?
                 }
                 Ok(()) => self.give_back(filled)?,

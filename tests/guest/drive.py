@@ -104,7 +104,7 @@ class Guest:
 def real_time() -> Guest:
     """Its clock counts a billion instructions as a second, about as one of a Nano's cores does."""
     guest = Guest("-icount", "shift=0")
-    guest.run(f"cp /store-v1.db {STORE}")
+    guest.run(f"rm -f {STORE}*; cp /store-v1.db {STORE}")
     return guest
 
 
@@ -145,6 +145,8 @@ def camera() -> None:
         assert "does not capture video" in guest.run("fewsign run --input /dev/video1", status=1)
         guest.run(f"for _ in 1 2 3 4 5; do feed /dev/video0 set {BAD_BUFFER}; sleep 0.3; done")
         report = guest.run("fewsign doctor")
+        # Though the guest is too slow to look at every frame.
+        assert re.search(r"; 2[3-7]\.\d frames a second", report), report
         assert "running: ready" in report and not any('"event":"fault"' in line for line in guest.console.seen)
         replug = f"echo vivid.0 >{VIVID}/unbind; sleep 2; echo vivid.0 >{VIVID}/bind"
         for fault in (
@@ -186,7 +188,7 @@ def boards() -> None:
 def disk() -> None:
     """Teaching onto a disk that is full, read-only, or a RAM overlay fails clearly, and recognition goes on."""
     with Guest() as guest:
-        guest.run(f"cp /store-v1.db {STORE}")
+        guest.run(f"rm -f {STORE}*; cp /store-v1.db {STORE}")
         for damage, cause in (
             ("cat /dev/zero >/var/lib/fewsign/filler; sync; true", "the disk is full"),
             ("rm /var/lib/fewsign/filler; mount -o remount,ro /var/lib/fewsign", "file system is read-only"),
