@@ -26,7 +26,7 @@ pub enum Sight {
     Frame(Frame),
     /// A clip has ended.
     Ended,
-    /// Frames have gone missing. Part of a sign may look like another sign, so an open one must be dropped.
+    /// Frames have gone missing, or were wrong. Part of a sign may look like another sign, so an open one must be dropped.
     Interrupted,
     /// Every second, while a live camera gives pictures.
     Vitals(Vitals),
@@ -164,6 +164,10 @@ impl<'a> Player<'a> {
                 self.listener.picture(image);
                 eyesight.iter_mut().for_each(|eyesight| eyesight.look(image, picture.at));
             })?;
+            if tracker.has_mistaken() {
+                log::debug!("a hand was not the signer's");
+                self.tell(Sight::Interrupted)?;
+            }
             let same_for = eyesight.as_ref().and_then(|eyesight| eyesight.same_for(picture.at));
             // A camera that froze in the middle of a sign would seem to show a held handshape.
             let shows_a_hand = |frame: &Frame| Side::BOTH.into_iter().any(|side| frame.hand(side).is_some());

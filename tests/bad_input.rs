@@ -5,6 +5,13 @@ mod common;
 use common::*;
 use fewsign_puppet::{Film, Sign};
 
+/// Its embeddings are this release's, so that reading it writes nothing.
+fn with_current_store() -> Desk {
+    let desk = Desk::with_store();
+    desk.run("fewsign signs check");
+    desk
+}
+
 fn refused_everywhere(desk: &Desk, file: &str, cause: &str) {
     for command in ["run --input", "enroll wave", "classify", "extract -o out"] {
         desk.refuses(&format!("fewsign {command} {file}"), cause);
@@ -14,7 +21,7 @@ fn refused_everywhere(desk: &Desk, file: &str, cause: &str) {
 
 #[test]
 fn missing_empty_and_wrong_files() {
-    let desk = Desk::with_store();
+    let desk = with_current_store();
     for name in ["a.mp4", "a.y4m", "a.pose"] {
         refused_everywhere(&desk, name, "does not exist");
         desk.write(name, "");
@@ -33,7 +40,7 @@ fn missing_empty_and_wrong_files() {
 
 #[test]
 fn impossible_headers() {
-    let desk = Desk::with_store();
+    let desk = with_current_store();
     for (header, cause) in [
         ("W99999 H99999 F30:1", "4096"),
         ("W18446744073709551615 H2 F30:1", "4096"),
@@ -49,7 +56,7 @@ fn impossible_headers() {
 
 #[test]
 fn files_that_are_cut_short() {
-    let desk = Desk::with_store();
+    let desk = with_current_store();
     desk.film("whole.y4m", &Film::new(&[Sign::Wave], 1), 10);
     succeed(&mut desk.command("ffmpeg -i whole.y4m whole.mp4 whole.mkv -movflags faststart whole.mov"));
     for kind in ["y4m", "mp4", "mkv", "mov"] {
@@ -79,7 +86,7 @@ fn takes_with_nothing_to_teach() {
 
 #[test]
 fn mistakes_in_the_config() {
-    let desk = Desk::with_store();
+    let desk = with_current_store();
     desk.write("junk.onnx", "junk");
     desk.film("idle.y4m", &Film::new(&[], 1), 15);
     for (settings, cause) in [

@@ -47,6 +47,16 @@ fn a_store_of_the_first_release_opens_whole_with_any_matcher() {
             "{settings}"
         );
     }
+    // Its embeddings were saved, but it is migrated only when its signs change.
+    let version = || {
+        Connection::open(desk.path("signs.db"))
+            .unwrap()
+            .pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))
+            .unwrap()
+    };
+    assert_eq!(version(), 1);
+    desk.run("fewsign signs rename two 2");
+    assert_eq!(version(), 2);
 }
 
 /// Nor this one.

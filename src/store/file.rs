@@ -65,19 +65,27 @@ impl Store {
     /// The same, to a store that is made if need be.
     pub(super) fn create_and_change<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         self.check_lasting()?;
+        self.explain(private::create(&self.path).map_err(|error| self.unwritable(&error)))?;
+        self.write(|connection| {
+            let version = version(connection)?;
+            if version < MIGRATIONS.len() {
+                connection.execute_batch(&MIGRATIONS[version..].concat())?;
+                examples::save_missing_sums(connection)?;
+                connection.pragma_update(None, "application_id", APPLICATION_ID)?;
+                connection.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;
+            }
+            change(connection)
+        })
+    }
+
+    /// A transaction that leaves the schema as it is, so that a store which is only read can go back to an older release.
+    pub(super) fn write<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
         let attempt = || {
-            private::create(&self.path).map_err(|error| self.unwritable(&error))?;
             let mut connection = self.connect()?;
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let version = version(&transaction)?;
+            version(&transaction)?;
             // A write could spread the damage.
             check_pages(&transaction)?;
-            if version < MIGRATIONS.len() {
-                transaction.execute_batch(&MIGRATIONS[version..].concat())?;
-                examples::save_missing_sums(&transaction)?;
-                transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-                transaction.pragma_update(None, "user_version", MIGRATIONS.len() as i32)?;
-            }
             let result = change(&transaction)?;
             transaction.commit()?;
             Ok(result)

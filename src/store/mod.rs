@@ -159,7 +159,7 @@ impl Store {
         let Some((settings, (taught, fresh))) = read else { return Ok(Default::default()) };
         if !fresh.embeddings.is_empty() {
             log::info!("{} examples were embedded again, for another encoder", fresh.embeddings.len());
-            self.change(|connection| fresh.save(connection))
+            self.write(|connection| fresh.save(connection))
                 .unwrap_or_else(|error| log::debug!("the new embeddings stay in memory: {error:#}"));
         }
         Ok((settings, taught))

@@ -131,6 +131,8 @@ pub struct Hands {
     arms: [Option<Arm>; 2],
     /// Fast hands that have gone unfound since the last one that was found.
     blurred: u32,
+    /// Set when a hand that is still in view turns out to be somebody else's: the arm ends in another, far from it.
+    pub mistook: bool,
 }
 
 /// Where a hand was last known to be, from its own network or from the body's.
@@ -219,6 +221,7 @@ impl Hands {
 
     /// Gives each hand the side of the wrist that it is at, and seeks those that are missing.
     pub fn match_to(&mut self, look: &mut Look, body: &Body, shoulders: &Shoulders) -> Result<()> {
+        let followed = self.tracked;
         self.assign(body, shoulders);
         for side in Side::BOTH {
             if self.tracked[side as usize].is_none() {
@@ -226,6 +229,12 @@ impl Hands {
             }
         }
         self.assign(body, shoulders);
+        let is_far =
+            |one: &Tracked, other: &Tracked| (one.crop.centre - other.crop.centre).norm() > shoulders.width();
+        self.mistook |= followed.iter().zip(&self.tracked).any(|(before, now)| {
+            now.is_some()
+                && before.is_some_and(|before| self.tracked.iter().flatten().all(|now| is_far(&before, now)))
+        });
         self.hidden = Side::BOTH.map(|side| self.carry(look, body, shoulders, side));
         Ok(())
     }

@@ -115,6 +115,11 @@ impl Tracker {
         self.state = State::default();
     }
 
+    /// Whether, since this was last asked, it has found that it was following somebody else's hand.
+    pub fn has_mistaken(&mut self) -> bool {
+        std::mem::take(&mut self.state.hands.mistook)
+    }
+
     /// It skips any picture from before this time.
     pub fn wanted_from(&self) -> Duration {
         self.state.due.saturating_sub(EARLY)

@@ -46,6 +46,10 @@ impl Window {
             length,
         }
     }
+
+    pub fn at_least(self, quality: f32) -> Self {
+        Self { quality: self.quality.max(quality), ..self }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -235,9 +235,9 @@ impl Phrase {
     ) -> Result<(), J::Error> {
         let (window, start, end) = (segment.window, self.marks[segment.from].at, self.marks[segment.to].at);
         if let Some(last) = self.last
-            && self.continues(&last, &Reported { window, start, end }, judge)?
+            && let Some(quality) = self.continued(&last, &Reported { window, start, end }, judge)?
         {
-            self.last = Some(Reported { end, ..last });
+            self.last = Some(Reported { end, window: last.window.at_least(quality), ..last });
             return Ok(());
         }
         self.last = Some(Reported { window, start, end });
@@ -253,22 +253,28 @@ impl Phrase {
         Ok(())
     }
 
-    fn continues<J: Judge>(&self, last: &Reported, next: &Reported, judge: &mut J) -> Result<bool, J::Error> {
+    /// If `next` is more of the last sign, the quality of the two together.
+    fn continued<J: Judge>(
+        &self,
+        last: &Reported,
+        next: &Reported,
+        judge: &mut J,
+    ) -> Result<Option<f32>, J::Error> {
         let (taught, parts) = (last.window.fit, [last.window.quality, next.window.quality]);
         let same = taught.sign == next.window.fit.sign;
         if same && self.take(next.start, next.end).is_some_and(|take| take.motion().is_still()) {
-            return Ok(true);
+            return Ok(Some(parts[0]));
         }
         if next.start > last.end + taught.length {
-            return Ok(false);
+            return Ok(None);
         }
         let joined = self.fit(last.start, next.end, judge)?.filter(|joined| joined.sign == taught.sign);
-        Ok(joined.is_some_and(|joined| match same {
+        Ok(joined.map(|joined| joined.excess - joined.caution).filter(|&joined| match same {
             true => {
                 let stretch = libm::logf((next.end - last.start).div_duration_f32(taught.length * 2));
-                stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined.excess + joined.caution) < 0.0
+                stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
             }
-            false => joined.excess - joined.caution > parts[0].max(parts[1]),
+            false => joined > parts[0].max(parts[1]),
         }))
     }
 
