@@ -53,11 +53,12 @@ impl Component<'_> {
     /// The same for many pixels, in numbers narrow enough for the compiler to vectorise.
     #[inline(always)]
     pub fn offsets<const N: usize>(&self, [xs, ys]: &[[u16; N]; 2]) -> [u32; N] {
-        let (steps, halvings) = (self.steps.map(|step| step as u16), self.halvings.map(|count| count & 1));
-        std::array::from_fn(|i| {
-            u32::from((xs[i] >> halvings[0]) * steps[0])
-                + u32::from(ys[i] >> halvings[1]) * u32::from(steps[1])
-        })
+        let ([across, down], mut offsets) = (self.steps, [0; N]);
+        for i in 0..N {
+            let (x, y) = (xs[i] >> (self.halvings[0] & 1), ys[i] >> (self.halvings[1] & 1));
+            offsets[i] = u32::from(x * across as u16) + u32::from(y) * u32::from(down as u16);
+        }
+        offsets
     }
 }
 

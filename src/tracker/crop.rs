@@ -120,11 +120,11 @@ impl Row {
         let position = |i: usize, axis: usize| start[axis] + step[axis] * i as i32;
         let mut pixels = [[0u16; MAX_SIDE]; 2];
         for axis in 0..2 {
-            for (i, (pixel, share)) in
-                pixels[axis].iter_mut().zip(&mut self.shares[axis]).enumerate().take(len)
-            {
-                let at = position(i, axis).max(0).min(last[axis]);
-                (*pixel, *share) = ((at >> FRACTION_BITS) as u16, (at >> (FRACTION_BITS - 8)) as u8);
+            for i in 0..MAX_SIDE {
+                // Past `len` it may wrap, and is never read.
+                let at = start[axis].wrapping_add(step[axis].wrapping_mul(i as i32)).max(0).min(last[axis]);
+                (pixels[axis][i], self.shares[axis][i]) =
+                    ((at >> FRACTION_BITS) as u16, (at >> (FRACTION_BITS - 8)) as u8);
             }
         }
         let (bright, colour) = (luma.offsets(&pixels), blue.offsets(&pixels));
@@ -133,9 +133,9 @@ impl Row {
                 // SAFETY: the position is within `last`, so all four pixels are in the image.
                 unsafe {
                     let (above, colour) = (luma.bytes.as_ptr().add(bright[i] as usize), colour[i] as usize);
-                    for (pairs, row) in self.pairs.iter_mut().zip([above, above.add(luma.steps[1])]) {
-                        pairs[i] = u16::from_le_bytes([*row, *row.add(across)]);
-                    }
+                    let below = above.add(luma.steps[1]);
+                    self.pairs[0][i] = u16::from_le_bytes([*above, *above.add(across)]);
+                    self.pairs[1][i] = u16::from_le_bytes([*below, *below.add(across)]);
                     (self.chroma[0][i], self.chroma[1][i]) =
                         (*blue.bytes.get_unchecked(colour), *red.bytes.get_unchecked(colour));
                 }
@@ -159,24 +159,36 @@ impl Row {
     fn convert(&self, full_range: bool, rgb: &mut [i8]) {
         let [black, gain, red_v, green_u, green_v, blue_u]: [i16; 6] =
             if full_range { [0, 64, 90, 22, 46, 113] } else { [16, 75, 102, 25, 52, 129] };
-        let mix =
-            |a: u16, b: u16, share: u8| (a * (256 - u16::from(share)) + b * u16::from(share) + 128) >> 8;
         let mut planes = [[0i8; MAX_SIDE]; 3];
+        // Spelt out, because `array::map` is not always inlined, and then nothing here is vectorised.
         for i in 0..MAX_SIDE {
-            let [upper, lower] =
-                [0, 1].map(|row| mix(self.pairs[row][i] & 0xff, self.pairs[row][i] >> 8, self.shares[0][i]));
-            let y = (mix(upper, lower, self.shares[1][i]).cast_signed() - black) * gain + 32 - 128 * 64;
-            let [u, v] = [0, 1].map(|colour| i16::from(self.chroma[colour][i]) - 128);
-            for (plane, value) in
-                planes.iter_mut().zip([y + red_v * v, y - green_u * u - green_v * v, y + blue_u * u])
-            {
-                plane[i] = (value >> 6).clamp(-128, 127) as i8;
-            }
+            let (upper, lower, across) = (self.pairs[0][i], self.pairs[1][i], self.shares[0][i]);
+            let luma = mix(
+                mix(upper & 0xff, upper >> 8, across),
+                mix(lower & 0xff, lower >> 8, across),
+                self.shares[1][i],
+            );
+            let y = (luma.cast_signed() - black) * gain + 32 - 128 * 64;
+            let (u, v) = (i16::from(self.chroma[0][i]) - 128, i16::from(self.chroma[1][i]) - 128);
+            planes[0][i] = to_byte(y + red_v * v);
+            planes[1][i] = to_byte(y - green_u * u - green_v * v);
+            planes[2][i] = to_byte(y + blue_u * u);
         }
-        for (i, pixel) in rgb.as_chunks_mut::<3>().0.iter_mut().enumerate().take(MAX_SIDE) {
-            *pixel = [planes[0][i], planes[1][i], planes[2][i]];
+        let pixels = rgb.as_chunks_mut::<3>().0;
+        for i in 0..pixels.len().min(MAX_SIDE) {
+            pixels[i] = [planes[0][i], planes[1][i], planes[2][i]];
         }
     }
+}
+
+#[inline(always)]
+fn mix(a: u16, b: u16, share: u8) -> u16 {
+    (a * (256 - u16::from(share)) + b * u16::from(share) + 128) >> 8
+}
+
+#[inline(always)]
+fn to_byte(value: i16) -> i8 {
+    (value >> 6).clamp(-128, 127) as i8
 }
 
 #[cfg(test)]

@@ -12,6 +12,10 @@ const PANEL_VECTORS: usize = 2;
 /// Pixels are staged in runs of about this many tiles, which stay in cache for every panel.
 const TILES_PER_RUN: usize = 16;
 
+/// A row of a window with no more activations than this, as on RGB, is staged as this many, which is
+/// one move. The next row writes over the excess.
+const SHORT_RUN: usize = 16;
+
 pub struct Dense<S, const ROWS: usize> {
     simd: S,
     input: Shape,
@@ -65,11 +69,12 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
     }
 
     /// Writes what each output pixel of `pixels` reads as a row of words. What follows a row's
-    /// last activation is left as it was: its weights are zero.
+    /// last activation may be anything: its weights are zero.
     pub fn stage(&self, input: &[i8], pixels: Range<usize>, staged: &mut Words) {
         let Self { simd, window, input: Shape { height, width, channels }, .. } = *self;
-        let (words, row_len) = (staged.reserve(pixels.len() * self.depth), self.depth * S::GROUP);
-        // SAFETY: each pixel's row has room for its `window.size² * channels` activations.
+        let (words, row_len) = (staged.reserve(pixels.len() * self.depth + SHORT_RUN), self.depth * S::GROUP);
+        // SAFETY: each pixel's row has room for its `window.size² * channels` activations, and the
+        // last has a short run to spare. A short run is read only where the input has one.
         simd.enter(
             #[inline(always)]
             || unsafe {
@@ -77,25 +82,32 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
                     return simd.stage(&input[pixels.start * channels..pixels.end * channels], words, 0);
                 }
                 let (mut y, mut x) = (pixels.start / self.output.width, pixels.start % self.output.width);
+                let (run, line) = (window.size * channels, width * channels);
                 for pixel in 0..pixels.len() {
-                    let whole = window.source(x, window.size - 1, width).and(window.source(x, 0, width));
+                    let first = |at: usize, len: usize| {
+                        window.source(at, window.size - 1, len).and(window.source(at, 0, len))
+                    };
+                    let corner = first(y, height).zip(first(x, width)).map(|(y, x)| y * line + x * channels);
+                    let short = corner.filter(|corner| {
+                        run <= SHORT_RUN && corner + (window.size - 1) * line + SHORT_RUN <= input.len()
+                    });
                     for tap_row in 0..window.size {
-                        let offset = pixel * row_len + tap_row * window.size * channels;
-                        let row = window.source(y, tap_row, height);
-                        let from = |row: usize, column: usize| &input[(row * width + column) * channels..];
-                        match row.zip(whole) {
-                            // The first layer of a 3×3 network on RGB. A constant length makes it two moves.
-                            Some((row, x)) if window.size * channels == 9 => {
-                                simd.stage(&from(row, x)[..9], words, offset)
+                        let offset = pixel * row_len + tap_row * run;
+                        match (short, corner) {
+                            (Some(corner), _) => {
+                                let from = input.as_ptr().add(corner + tap_row * line);
+                                simd.stage(&from.cast::<[i8; SHORT_RUN]>().read(), words, offset)
                             }
-                            Some((row, x)) => {
-                                simd.stage(&from(row, x)[..window.size * channels], words, offset)
+                            (_, Some(corner)) => {
+                                simd.stage(&input[corner + tap_row * line..][..run], words, offset)
                             }
-                            None => {
+                            _ => {
                                 for tap in 0..window.size {
-                                    let source = row.zip(window.source(x, tap, width));
-                                    let values =
-                                        source.map_or(&self.zeros[..], |(row, x)| &from(row, x)[..channels]);
+                                    let source =
+                                        window.source(y, tap_row, height).zip(window.source(x, tap, width));
+                                    let values = source.map_or(&self.zeros[..], |(y, x)| {
+                                        &input[y * line + x * channels..][..channels]
+                                    });
                                     simd.stage(values, words, offset + tap * channels);
                                 }
                             }

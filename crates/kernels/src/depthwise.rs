@@ -1,6 +1,6 @@
 //! Depthwise convolution, one vector of channels at a time.
 //!
-//! Each input row is first rewritten as *windows*: word `x` holds pixels `x`, `x + 1` and so on.
+//! Each input row is first rewritten as *windows*: word `x` holds pixels `x * stride`, `x * stride + 1` and so on.
 //! One dot product then covers several taps of a filter's row.
 
 use std::ops::Range;
@@ -43,11 +43,13 @@ impl<S: Simd> Depthwise<S> {
     pub fn new(simd: S, conv: &Conv) -> Self {
         let (input, window, output) = (conv.input, conv.window, conv.output());
         let groups = window.size.div_ceil(S::GROUP);
-        let row_len = (output.width - 1) * window.stride + (groups - 1) * S::GROUP + 1;
+        // A word holds an even number of pixels, so a stride of 2 needs only every other window.
+        let spacing = S::GROUP / window.stride;
+        let row_len = output.width + (groups - 1) * spacing;
         let rows_that_fit = (BAND_BYTES / (row_len * S::LANES * 4)).max(2 * window.size);
         let bands = output.height.div_ceil((rows_that_fit - window.size) / window.stride + 1);
         let taps: Vec<_> =
-            (0..Self::taps(window.size)).map(|t| t / groups * row_len + t % groups * S::GROUP).collect();
+            (0..Self::taps(window.size)).map(|t| t / groups * row_len + t % groups * spacing).collect();
         let weights = Words::pack::<S, _>(input.channels.div_ceil(S::LANES) * taps.len(), |vector| {
             let (first, tap) = (vector / taps.len() * S::LANES, vector % taps.len());
             let filters = conv.weights.chunks_exact(conv.fan_in()).skip(first);
@@ -86,17 +88,20 @@ impl<S: Simd> Depthwise<S> {
                     // With a constant count, whole vectors are loaded without a test each.
                     self.simd.enter(
                         #[inline(always)]
-                        || match count >= S::LANES {
-                            true => self.build_windows(input, S::LANES, top, input_rows(rows), windows),
-                            false => self.build_windows(input, count, top, input_rows(rows), windows),
+                        || match (count >= S::LANES, stride) {
+                            (true, 1) => {
+                                self.build_windows(input, S::LANES, 1, top, input_rows(rows), windows)
+                            }
+                            (true, _) => {
+                                self.build_windows(input, S::LANES, 2, top, input_rows(rows), windows)
+                            }
+                            _ => self.build_windows(input, count, stride, top, input_rows(rows), windows),
                         },
                     );
                     // The networks' widths are multiples of 7 or of 8, or less than either.
-                    match (stride, self.output.width % 7) {
-                        (1, 0) => self.band::<1, 7>(windows, rows, channel, sink),
-                        (1, _) => self.band::<1, 8>(windows, rows, channel, sink),
-                        (_, 0) => self.band::<2, 7>(windows, rows, channel, sink),
-                        (_, _) => self.band::<2, 8>(windows, rows, channel, sink),
+                    match self.output.width % 7 {
+                        0 => self.band::<7>(windows, rows, channel, sink),
+                        _ => self.band::<8>(windows, rows, channel, sink),
                     }
                 }
             }
@@ -109,42 +114,49 @@ impl<S: Simd> Depthwise<S> {
         &self,
         input: Plane,
         count: usize,
+        stride: usize,
         top: usize,
         rows: usize,
         windows: *mut S::Ints,
     ) {
         let Self { simd, window, row_len, input: Shape { height, width, .. }, .. } = *self;
-        // Window `x` is complete once padded pixel `x + GROUP - 1` has slid in.
-        let lead = S::GROUP - 1;
-        let pixels = window.padding[0].min(row_len + lead)..(window.padding[0] + width).min(row_len + lead);
+        // Window `x` is complete once `lead + (x + 1) * stride` padded pixels have slid in.
+        let (lead, padding) = (S::GROUP - stride, window.padding[0]);
+        // These windows take in no padding.
+        let first = padding.saturating_sub(lead).div_ceil(stride).min(row_len);
+        let inner = first..((padding + width).saturating_sub(lead) / stride).clamp(first, row_len);
         // SAFETY: only pixels inside the input are read, and `row_len` windows a row are written.
         unsafe {
-            let mut blank = windows.read();
+            let mut blank: S::Recent = std::mem::zeroed();
             for _ in 0..S::GROUP {
                 blank = simd.slide(blank, self.zeros.as_ptr(), S::LANES);
             }
             for row in 0..rows {
                 let to = windows.add(row * row_len);
                 let Some(y) = window.source(top, row, height) else {
-                    std::slice::from_raw_parts_mut(to, row_len).fill(blank);
+                    std::slice::from_raw_parts_mut(to, row_len).fill(simd.to_words(blank));
                     continue;
                 };
-                let (mut from, mut words) = (input.start.add(y * width * input.stride), blank);
-                for x in lead..pixels.start {
-                    to.add(x - lead).write(blank);
+                let inside = |x: usize| input.start.add((y * width + x - padding) * input.stride);
+                let anywhere =
+                    |x: usize| if x.wrapping_sub(padding) < width { inside(x) } else { self.zeros.as_ptr() };
+                let mut recent = blank;
+                for x in 0..lead {
+                    recent = simd.slide(recent, anywhere(x), count);
                 }
-                for _ in pixels.start..lead.min(pixels.end) {
-                    words = simd.slide(words, from, count);
-                    from = from.wrapping_add(input.stride);
-                }
-                for x in pixels.start.max(lead)..pixels.end {
-                    words = simd.slide(words, from, count);
-                    from = from.wrapping_add(input.stride);
-                    to.add(x - lead).write(words);
-                }
-                for x in pixels.end..row_len + lead {
-                    words = simd.slide(words, self.zeros.as_ptr(), S::LANES);
-                    to.add(x.saturating_sub(lead)).write(words);
+                for (xs, padded) in
+                    [(0..inner.start, true), (inner.clone(), false), (inner.end..row_len, true)]
+                {
+                    for x in xs {
+                        for pixel in (0..stride).map(|step| lead + x * stride + step) {
+                            recent = simd.slide(
+                                recent,
+                                if padded { anywhere(pixel) } else { inside(pixel) },
+                                count,
+                            );
+                        }
+                        to.add(x).write(simd.to_words(recent));
+                    }
                 }
             }
         }
@@ -152,41 +164,30 @@ impl<S: Simd> Depthwise<S> {
 
     /// Computes `rows` output rows from their windows, `N` pixels at a time.
     #[inline(always)]
-    unsafe fn band<const STRIDE: usize, const N: usize>(
-        &self,
-        windows: *const S::Ints,
-        rows: usize,
-        channel: usize,
-        sink: Sink,
-    ) {
+    unsafe fn band<const N: usize>(&self, windows: *const S::Ints, rows: usize, channel: usize, sink: Sink) {
         // SAFETY: an output pixel's last tap is the last window of its row at most.
         self.simd.enter(
             #[inline(always)]
             move || unsafe {
                 let (width, plain) = (self.output.width, self.epilogue.is_plain(channel));
                 for row in 0..rows {
-                    let (windows, sink) = (windows.add(row * STRIDE * self.row_len), sink.at(row * width, 0));
+                    let (windows, sink) =
+                        (windows.add(row * self.window.stride * self.row_len), sink.at(row * width, 0));
                     let mut x = 0;
                     while x + N <= width {
-                        let (windows, sink) = (windows.add(x * STRIDE), sink.at(x, 0));
+                        let (windows, sink) = (windows.add(x), sink.at(x, 0));
                         // With a constant length, the loop over the taps is unrolled.
                         match (plain, self.taps.len()) {
                             (true, taps) if taps == Self::taps(3) => {
-                                self.tile::<STRIDE, N>(windows, Self::taps(3), true, channel, sink)
+                                self.tile::<N>(windows, Self::taps(3), true, channel, sink)
                             }
-                            (true, taps) => self.tile::<STRIDE, N>(windows, taps, true, channel, sink),
-                            (false, taps) => self.tile::<STRIDE, N>(windows, taps, false, channel, sink),
+                            (true, taps) => self.tile::<N>(windows, taps, true, channel, sink),
+                            (false, taps) => self.tile::<N>(windows, taps, false, channel, sink),
                         }
                         x += N;
                     }
                     for x in x..width {
-                        self.tile::<STRIDE, 1>(
-                            windows.add(x * STRIDE),
-                            self.taps.len(),
-                            false,
-                            channel,
-                            sink.at(x, 0),
-                        );
+                        self.tile::<1>(windows.add(x), self.taps.len(), false, channel, sink.at(x, 0));
                     }
                 }
             },
@@ -194,7 +195,7 @@ impl<S: Simd> Depthwise<S> {
     }
 
     #[inline(always)]
-    unsafe fn tile<const STRIDE: usize, const N: usize>(
+    unsafe fn tile<const N: usize>(
         &self,
         windows: *const S::Ints,
         taps: usize,
@@ -210,7 +211,7 @@ impl<S: Simd> Depthwise<S> {
                 let (windows, weights) =
                     (windows.add(distance), self.simd.weights(weights.add(tap * S::LANES * S::GROUP)));
                 for (x, sum) in sums.iter_mut().enumerate() {
-                    *sum = self.simd.dot(*sum, windows.add(x * STRIDE).read(), weights);
+                    *sum = self.simd.dot(*sum, windows.add(x).read(), weights);
                 }
             }
             self.epilogue.finish(self.simd, sums, plain, channel, sink);

@@ -11,17 +11,11 @@ use super::{Simd, read_eight, write_eight};
 #[derive(Clone, Copy)]
 pub struct Avx2(());
 
-impl Avx2 {
-    #[inline(always)]
-    unsafe fn sign_extend(self, from: *const i8, count: usize) -> __m256i {
-        unsafe { _mm256_cvtepi8_epi32(_mm_loadl_epi64(read_eight(from, count).as_ptr().cast())) }
-    }
-}
-
 impl Simd for Avx2 {
     const LANES: usize = 8;
     const GROUP: usize = 2;
     type Ints = __m256i;
+    type Recent = [__m128i; 2];
     type Floats = __m256;
 
     fn detect() -> Option<Self> {
@@ -56,13 +50,13 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn slide(self, words: __m256i, bytes: *const i8, count: usize) -> __m256i {
-        unsafe {
-            _mm256_or_si256(
-                _mm256_srli_epi32::<16>(words),
-                _mm256_slli_epi32::<16>(self.sign_extend(bytes, count)),
-            )
-        }
+    unsafe fn slide(self, recent: [__m128i; 2], bytes: *const i8, count: usize) -> [__m128i; 2] {
+        [recent[1], unsafe { _mm_loadl_epi64(read_eight(bytes, count).as_ptr().cast()) }]
+    }
+
+    #[inline(always)]
+    fn to_words(self, [older, newer]: [__m128i; 2]) -> __m256i {
+        unsafe { _mm256_cvtepi8_epi16(_mm_unpacklo_epi8(older, newer)) }
     }
 
     #[inline(always)]
@@ -92,7 +86,9 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     unsafe fn widen(self, from: *const i8, count: usize) -> __m256 {
-        self.to_floats(unsafe { self.sign_extend(from, count) })
+        self.to_floats(unsafe {
+            _mm256_cvtepi8_epi32(_mm_loadl_epi64(read_eight(from, count).as_ptr().cast()))
+        })
     }
 
     #[inline(always)]

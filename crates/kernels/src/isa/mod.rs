@@ -84,6 +84,8 @@ pub trait Simd: Copy + Send + Sync + 'static {
     const OFFSET: i32 = 0;
     /// A vector of sums or words.
     type Ints: Copy;
+    /// The last `GROUP` activations of each lane, on their way into a word. Any bytes make one.
+    type Recent: Copy;
     /// A vector of floats.
     type Floats: Copy;
 
@@ -108,8 +110,9 @@ pub trait Simd: Copy + Send + Sync + 'static {
     unsafe fn stage(self, activations: &[i8], words: *mut i32, offset: usize);
     /// The word at `from` in every lane.
     unsafe fn broadcast(self, from: *const i32) -> Self::Ints;
-    /// Drops the first activation of each word, and appends that lane's byte.
-    unsafe fn slide(self, words: Self::Ints, bytes: *const i8, count: usize) -> Self::Ints;
+    /// Drops the first activation of each lane, and appends that lane's byte.
+    unsafe fn slide(self, recent: Self::Recent, bytes: *const i8, count: usize) -> Self::Recent;
+    fn to_words(self, recent: Self::Recent) -> Self::Ints;
     /// Adds each lane's products of activations and weights to its sum, exactly.
     fn dot(self, sums: Self::Ints, activations: Self::Ints, weights: Self::Ints) -> Self::Ints;
 

@@ -79,6 +79,7 @@ impl<const DOT: bool> Simd for Neon<DOT> {
     const LANES: usize = 8;
     const GROUP: usize = 4;
     type Ints = [int32x4_t; 2];
+    type Recent = Self::Ints;
     type Floats = [float32x4_t; 2];
 
     fn detect() -> Option<Self> {
@@ -131,6 +132,11 @@ impl<const DOT: bool> Simd for Neon<DOT> {
                 vreinterpretq_s32_s8(vqtbx1q_s8(older, newest, Self::table(2 + half)))
             })
         }
+    }
+
+    #[inline(always)]
+    fn to_words(self, recent: Self::Ints) -> Self::Ints {
+        recent
     }
 
     #[inline(always)]

@@ -21,6 +21,7 @@ impl Simd for Vnni {
     const GROUP: usize = 4;
     const OFFSET: i32 = 128;
     type Ints = __m512i;
+    type Recent = Self::Ints;
     type Floats = __m512;
 
     fn detect() -> Option<Self> {
@@ -62,6 +63,11 @@ impl Simd for Vnni {
                 _mm512_set1_epi32(i32::MIN),
             )
         }
+    }
+
+    #[inline(always)]
+    fn to_words(self, recent: Self::Ints) -> Self::Ints {
+        recent
     }
 
     #[inline(always)]
