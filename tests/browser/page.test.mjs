@@ -92,6 +92,7 @@ test("the set-up page", { timeout: 600_000 }, async (t) => {
     await kiosk.perform("wave");
     await shows("#cue", /^hello$/);
     assert.equal(await page.locator("#taken canvas").count(), 3);
+    await page.waitForTimeout(process.env.SCREENSHOTS ? 6000 : 0);
     await audit("teach");
   });
 
