@@ -158,7 +158,10 @@ fn packaged(desk: &Desk, input: &str) -> (Kiosk, UnixDatagram) {
     let systemd = UnixDatagram::bind(desk.path("notify")).unwrap();
     systemd.set_read_timeout(Some(PATIENCE)).unwrap();
     let mut command = desk.command(&format!("{line} --input {input}"));
-    command.env("NOTIFY_SOCKET", desk.path("notify")).env("RUST_LOG", "fewsign=trace");
+    command
+        .env("NOTIFY_SOCKET", desk.path("notify"))
+        .env("WATCHDOG_USEC", "1000000")
+        .env("RUST_LOG", "fewsign=trace");
     (Kiosk::start(command), systemd)
 }
 

@@ -121,7 +121,7 @@ impl Service {
     }
 
     fn serve(&mut self, inbox: Receiver<Message>, live: bool, stop: &AtomicBool) -> Result<()> {
-        let [mut ticked, mut beat, mut heard] = [Instant::now(); 3];
+        let ([mut ticked, mut beat, mut fed, mut heard], feeding) = ([Instant::now(); 4], feeding_period());
         while !stop.load(Ordering::Relaxed) {
             match inbox.recv_timeout(TICK) {
                 Ok(Message::Sight(sight)) => {
@@ -135,9 +135,10 @@ impl Service {
             }
             if is_due(&mut ticked, TICK) {
                 self.tick()?;
-                if !live || heard.elapsed() < SILENCE {
-                    notify(NotifyState::Watchdog);
-                }
+            }
+            if feeding.is_some_and(|period| is_due(&mut fed, period)) && (!live || heard.elapsed() < SILENCE)
+            {
+                notify(NotifyState::Watchdog);
             }
             if is_due(&mut beat, HEARTBEAT) {
                 self.outlets.heartbeat(self.condition());
@@ -254,6 +255,12 @@ impl Service {
 
 fn is_due(last: &mut Instant, period: Duration) -> bool {
     (last.elapsed() >= period).then(|| *last = Instant::now()).is_some()
+}
+
+/// A quarter of the watchdog's patience, if there is one. `WATCHDOG_PID` is passed over, because
+/// behind a piped camera that is the shell's.
+fn feeding_period() -> Option<Duration> {
+    Some(Duration::from_micros(std::env::var("WATCHDOG_USEC").ok()?.parse().ok()?) / 4)
 }
 
 /// Tells systemd, if that started the service.
