@@ -80,6 +80,7 @@ impl Store {
 
     /// A transaction that leaves the schema as it is, so that a store which is only read can go back to an older release.
     pub(super) fn write<T>(&self, change: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        self.check_lasting()?;
         let attempt = || {
             let mut connection = self.connect()?;
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
