@@ -1,16 +1,23 @@
 //! From landmarks to events: a session, with the matcher and the signs that it scores against.
 
-use fewsign_core::vocabulary::{Match, Policy};
-use fewsign_core::{Command, Event, Fault, Frame, Input, Reason, Role, Session, Sign, SignInfo};
+use std::collections::BTreeSet;
+
+use fewsign_core::limits::MAX_EXAMPLES;
+use fewsign_core::vocabulary::Policy;
+use fewsign_core::{Command, Event, ExampleClip, Fault, Frame, Input, Reason, Role, Session, Sign, SignInfo};
 use fewsign_infer::Matcher;
 use fewsign_store::{EmbeddedSign, GlossIndex, SignSet, Summary, Taught};
 
-use crate::{Error, Matching, Result, Update};
+use crate::alphabet::letter_of;
+use crate::confirmation::Unconfirmed;
+use crate::{Error, Matching, Result, Update, Usage};
 
 /// Turns inputs into events. It never touches the disk, so it never has to wait.
 pub struct Decoder {
     /// The state machine, which takes commands and holds the events.
     pub session: Session,
+    /// How each sign has fared.
+    pub usage: Usage,
     pub(crate) matcher: Box<dyn Matcher>,
     /// The policy from the settings, whose `slip` stands unless the store has its own.
     configured: Policy,
@@ -24,6 +31,11 @@ pub struct Decoder {
     revision: u64,
     /// Why the store cannot be read, while it cannot.
     unreadable: Option<(Reason, String)>,
+    /// The ids of the signs to listen for, unless that is all of them.
+    menu: Option<BTreeSet<i64>>,
+    /// The last few movements. None is kept unless field examples are allowed.
+    unconfirmed: Option<Unconfirmed>,
+    field_example_count: usize,
 }
 
 impl Decoder {
@@ -41,6 +53,10 @@ impl Decoder {
             pending,
             revision: 0,
             unreadable: None,
+            usage: Usage::default(),
+            menu: None,
+            unconfirmed: (matching.field_examples > 0).then(Unconfirmed::default),
+            field_example_count: 0,
         })
     }
 
@@ -52,12 +68,20 @@ impl Decoder {
 
     /// Takes the next input.
     pub fn push(&mut self, input: &Input) -> Result<()> {
+        let earlier = self.session.events().len();
         self.session.push(input, &mut *self.matcher)?;
+        let events = &self.session.events()[earlier..];
+        events.iter().for_each(|event| self.usage.note(event, &self.listed));
+        self.unconfirmed.iter_mut().for_each(|unconfirmed| unconfirmed.push(input, events));
         if self.session.is_idle() { self.take_up_pending() } else { Ok(()) }
     }
 
     /// Takes news from the store. It waits until no sign is in progress, unless it ends teaching.
     pub fn update(&mut self, mut update: Update) -> Result<()> {
+        if let Some(lexicon) = update.lexicon.take() {
+            self.session.set_lexicon(lexicon);
+            self.apply_menu();
+        }
         update.signs = update.signs.or(self.pending.take().and_then(|pending| pending.signs));
         let is_due = update.taught.is_some() || self.session.is_idle();
         self.pending = Some(update);
@@ -79,8 +103,12 @@ impl Decoder {
         Ok(())
     }
 
-    fn set_signs(&mut self, SignSet { settings, signs, summary }: SignSet) -> Result<()> {
+    fn set_signs(&mut self, SignSet { settings, signs, mut field, summary }: SignSet) -> Result<()> {
+        self.session.give_up(&mut *self.matcher)?;
         self.revision += 1;
+        // Field examples get only the room that the taught ones leave.
+        let room = MAX_EXAMPLES.saturating_sub(summary.examples);
+        self.field_example_count = 0;
         self.matcher.clear();
         self.matcher
             .set_policy(Policy { slip: settings.slip.unwrap_or(self.configured.slip), ..self.configured });
@@ -89,10 +117,15 @@ impl Decoder {
         let added = signs.into_iter().try_for_each(|EmbeddedSign { sign, examples }| {
             self.listed.push(SignInfo { sign: sign.clone(), examples: examples.len() });
             let readable = (1..).zip(examples).filter_map(|(take, example)| Some((take, example?)));
-            let (takes, examples): (Vec<usize>, Vec<_>) = readable.unzip();
+            let (takes, mut examples): (Vec<usize>, Vec<_>) = readable.unzip();
             if !examples.is_empty() {
                 // Movements to ignore need not resemble each other.
-                self.matcher.add_sign(&examples, sign.role == Role::Ignore)?;
+                let checked = if sign.role == Role::Ignore { 0 } else { takes.len() };
+                examples.extend(
+                    field.remove(&sign.id).into_iter().flatten().take(room - self.field_example_count),
+                );
+                self.field_example_count += examples.len() - takes.len();
+                self.matcher.add_sign(&examples, checked)?;
                 self.take_numbers.push(takes);
                 usable.push(sign);
             }
@@ -100,6 +133,8 @@ impl Decoder {
         });
         // Even after a failure, the session's signs must be the matcher's.
         self.session.set_signs(usable, settings.posture);
+        self.apply_menu();
+        self.usage.keep_current(&self.listed);
         added
     }
 
@@ -148,25 +183,84 @@ impl Decoder {
         Ok(self.session.command(Command::Teach { gloss, role, takes, countdown })?)
     }
 
-    /// Takes a clip as one sign, and finds the nearest taught one. Returns `None` if none is taught.
-    pub fn classify(&mut self, frames: &[Frame]) -> Result<Option<(&Sign, Match)>> {
-        let matched = self.session.posture().with_take(frames, |take| self.matcher.best_match(take))??;
-        Ok(matched.map(|matched| (&self.session.signs()[matched.sign], matched)))
+    /// Listens only for these signs, or with `None` for all. Signs that pause or are ignored always apply.
+    /// The menu holds their ids, so it outlasts a rename.
+    pub fn set_menu(&mut self, glosses: Option<&[impl AsRef<str>]>) -> Result<()> {
+        let index = self.index();
+        let id = |gloss: &str| Ok(index.find(gloss)?.ok_or_else(|| Error::NotTaught(gloss.into()))?.id);
+        let ids =
+            glosses.map(|glosses| glosses.iter().map(|gloss| id(gloss.as_ref())).collect::<Result<_>>());
+        self.menu = ids.transpose()?;
+        self.apply_menu();
+        Ok(())
+    }
+
+    fn apply_menu(&mut self) {
+        let (signs, is_spelling) = (self.session.signs(), self.session.word_count().is_some());
+        let is_wanted = |sign: &Sign| {
+            self.menu.as_ref().is_none_or(|ids| ids.contains(&sign.id))
+                && !(is_spelling && letter_of(sign).is_some())
+        };
+        self.matcher.set_menu(&|place| signs[place].role != Role::Word || is_wanted(&signs[place]));
+    }
+
+    /// The number of signs on the menu, if there is one.
+    pub fn menu_size(&self) -> Option<usize> {
+        self.menu.as_ref().map(BTreeSet::len)
+    }
+
+    /// The signs that are being listened for.
+    pub(crate) fn listed_signs(&self) -> impl Iterator<Item = &Sign> {
+        let signs = self.session.signs().iter().enumerate();
+        signs.filter(|(place, _)| self.matcher.is_listed(*place)).map(|(_, sign)| sign)
+    }
+
+    /// The number of field examples in use.
+    pub fn field_example_count(&self) -> usize {
+        self.field_example_count
+    }
+
+    /// The id of the sign with this gloss.
+    pub fn id_of(&self, gloss: &str) -> Result<i64> {
+        Ok(self.index().find(gloss)?.ok_or_else(|| Error::NotTaught(gloss.into()))?.id)
+    }
+
+    /// Hands over the recent movement that was likeliest to be the sign with an id, for
+    /// [`crate::SignManager::add_field_example`].
+    pub fn confirm(&mut self, id: i64) -> Result<Vec<Frame>> {
+        let unconfirmed = self.unconfirmed.as_mut().ok_or(Error::FieldExamplesForbidden)?;
+        self.listed.iter().find(|info| info.sign.id == id).ok_or(fewsign_store::Error::NoSuchId(id))?;
+        let clip = unconfirmed
+            .find(id)
+            .and_then(|frames| ExampleClip::new(frames.into(), self.session.posture()).ok());
+        let clip = clip.filter(|clip| !clip.hands_lost).ok_or(Error::NothingToConfirm)?;
+        unconfirmed.clear();
+        Ok(clip.frames)
+    }
+
+    /// Starts the clock again from zero, for another stream.
+    pub fn restart(&mut self) {
+        self.session.restart();
+        self.unconfirmed.iter_mut().for_each(|unconfirmed| *unconfirmed = Unconfirmed::default());
     }
 
     /// Plays a clip from the start of a fresh session, and returns the events that it gives.
-    pub fn play(&mut self, frames: Vec<Frame>) -> Result<Vec<Event>> {
-        self.session.restart();
+    pub fn play(&mut self, frames: &[Frame]) -> Result<Vec<Event>> {
+        self.restart();
         self.session.set_paused(None);
         self.session.take_events();
-        frames.into_iter().map(Input::Frame).chain([Input::End]).try_for_each(|input| self.push(&input))?;
+        frames
+            .iter()
+            .cloned()
+            .map(Input::Frame)
+            .chain([Input::End])
+            .try_for_each(|input| self.push(&input))?;
         Ok(self.session.take_events())
     }
 
-    /// Lists the few signs nearest to a clip, nearest first, each with its confidence.
+    /// Lists the few signs on the menu that are nearest to a clip, nearest first, each with its probability.
     pub fn n_best(&mut self, frames: &[Frame]) -> Result<Vec<(&Sign, f32)>> {
-        let query = self.session.posture().with_take(frames, |take| self.matcher.describe(take, false))??;
-        let best = self.matcher.n_best(&query)?.into_iter();
-        Ok(best.map(|(sign, confidence)| (&self.session.signs()[sign], confidence)).collect())
+        let best = self.session.posture().with_take(frames, |take| self.matcher.n_best(take))??;
+        Ok(best.into_iter().map(|(sign, chance)| (&self.session.signs()[sign], chance)).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use fewsign_core::limits::MAX_FIELD_EXAMPLES_EACH;
 use fewsign_core::{CommandError, Reason, Unusable};
 
 /// The result of a call to the library.
@@ -24,6 +25,18 @@ pub enum Error {
     Command(#[from] CommandError),
     #[error(transparent)]
     Clip(#[from] Unusable),
+    #[error(transparent)]
+    List(#[from] crate::ListError),
+    #[error("no sign {0:?} is taught: see `fewsign signs list`")]
+    NotTaught(String),
+    #[error("no customer's movement may be kept: set `field_examples` in the config to allow it")]
+    FieldExamplesForbidden,
+    #[error("`field_examples` is the most for each sign, up to {MAX_FIELD_EXAMPLES_EACH}")]
+    BadFieldExamples,
+    #[error(
+        "no recent movement was offered as that sign: confirm a gloss or an alternative that was just reported"
+    )]
+    NothingToConfirm,
     #[error("{1}")]
     StoreUnreadable(Reason, String),
     #[error("cannot use {} ({}): set `encoder` to a file from `fewsign-train`", .0.display(), .1)]
@@ -58,7 +71,10 @@ impl Error {
             Self::Command(error) => error.reason(),
             Self::StoreUnreadable(reason, _) => *reason,
             Self::NoStore => Reason::NoStore,
-            Self::NothingToUndo => Reason::Nothing,
+            Self::NothingToUndo | Self::NothingToConfirm => Reason::Nothing,
+            Self::NotTaught(_) | Self::List(crate::ListError::NoLetters(_)) => Reason::NoSuchSign,
+            Self::List(_) | Self::BadFieldExamples => Reason::BadField,
+            Self::FieldExamplesForbidden => Reason::Forbidden,
             _ => Reason::Failed,
         }
     }

@@ -32,20 +32,29 @@
 
 #![forbid(unsafe_code)]
 
+mod alphabet;
+mod classification;
+mod confirmation;
 mod decoder;
 mod error;
+mod evaluation;
 mod manager;
 mod matching;
 mod recognizer;
 mod review;
 mod settings;
+mod usage;
+mod words;
 
+pub use classification::{Classification, Explanation, NearestExample};
 pub use decoder::Decoder;
 pub use error::{Error, Result};
+pub use evaluation::{Evaluation, Finding, Outcomes, Rates};
 pub use fewsign_capture::{Geometry, Image, Packing};
 pub use fewsign_core::classifier::Classifier;
 pub use fewsign_core::{
-    Advice, Condition, Event, Fault, Frame, Hint, Point, Reason, Role, Sign, SignInfo, Times,
+    Advice, Alternative, Condition, Event, Fault, Frame, Hint, Point, Reason, Role, Sign, SignInfo, Times,
+    UnknownReason,
 };
 pub use fewsign_vision::{HandNetwork, Settings as TrackerSettings};
 pub use manager::{SignManager, Update};
@@ -53,3 +62,5 @@ pub use matching::Matching;
 pub use recognizer::Recognizer;
 pub use review::{Check, Review};
 pub use settings::{MatcherKind, Settings};
+pub use usage::{SignUsage, Usage};
+pub use words::{ListError, MAX_LIST_BYTES, WordList};

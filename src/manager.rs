@@ -1,11 +1,14 @@
 //! Keeps a running decoder's signs in step with their store.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-use fewsign_core::{Reason, Role, Takes};
+use fewsign_core::spelling::Lexicon;
+use fewsign_core::{Frame, Reason, Role, Takes};
 use fewsign_store::{Embeddings, NewExample, SignSet, Stamp, Store, Taught};
 
-use crate::{Error, Matching, Result};
+use crate::alphabet::{Alphabet, letter_of};
+use crate::{Decoder, Error, Matching, Result, WordList};
 
 /// A store that could not be read, or could not keep the embeddings, is tried again this often.
 const RETRY_PERIOD: Duration = Duration::from_secs(5);
@@ -18,6 +21,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(600);
 pub struct Update {
     /// The signs, if they have been read again.
     pub(crate) signs: Option<SignSet>,
+    /// The list for fingerspelling, if that or the letters have changed.
+    pub(crate) lexicon: Option<Option<Lexicon>>,
     pub(crate) faults: StoreFaults,
     /// The message of the `no_signs` fault, if that stands.
     pub(crate) no_signs: Option<String>,
@@ -53,12 +58,14 @@ impl StoreFaults {
 enum Undo {
     Taught { sign: i64, examples: Vec<i64> },
     Forgot { gloss: String },
+    Confirmed { example: i64 },
 }
 
 /// Does all of a running decoder's work on its store: it notices changes, stores takes, and undoes.
 /// Any of that may be slow, so the service gives it a thread of its own.
 pub struct SignManager {
     store: Store,
+    matching: Matching,
     embeddings: Embeddings,
     saves_embeddings: bool,
     /// The store's stamp when it was last read, if it has been.
@@ -74,6 +81,13 @@ pub struct SignManager {
     /// Takes that are stored, and are waiting for the signs to be read again.
     taught: Option<Taught>,
     undo: Option<Undo>,
+    words: Option<WordList>,
+    /// The taught letters, which are read only when a list first needs them.
+    alphabet: Option<Alphabet>,
+    /// This changes whenever the letters or their examples do.
+    letters_hash: u64,
+    /// A change of the list that has not been handed over yet.
+    lexicon: Option<Option<Lexicon>>,
 }
 
 impl SignManager {
@@ -81,6 +95,7 @@ impl SignManager {
     pub fn new(store: Store, matching: &Matching, saves_embeddings: bool) -> Self {
         Self {
             store,
+            matching: matching.clone(),
             embeddings: matching.embeddings(),
             saves_embeddings,
             stamp: None,
@@ -91,6 +106,10 @@ impl SignManager {
             waiting: None,
             taught: None,
             undo: None,
+            words: None,
+            alphabet: None,
+            letters_hash: 0,
+            lexicon: None,
         }
     }
 
@@ -131,16 +150,22 @@ impl SignManager {
             read => read.and_then(Result::ok),
         };
         self.save_embeddings();
+        // If the letters cannot be read now, the old ones serve until the next call.
+        if let Some(words) =
+            self.words.clone().filter(|_| self.alphabet.is_none() && self.faults.unreadable.is_none())
+        {
+            self.lexicon = self.alphabet(&store).ok().map(|alphabet| Some(alphabet.lexicon(&words)));
+        }
         let taught = failure.map(Err).or(self.taught.take().map(Ok));
-        (signs.is_some() || taught.is_some() || self.faults != faults_before)
+        (signs.is_some() || self.lexicon.is_some() || taught.is_some() || self.faults != faults_before)
             .then(|| self.update(signs, taught))
     }
 
-    fn update(&self, signs: Option<SignSet>, taught: Option<fewsign_store::Result<Taught>>) -> Update {
+    fn update(&mut self, signs: Option<SignSet>, taught: Option<fewsign_store::Result<Taught>>) -> Update {
         let no_signs = (!self.has_words && self.faults.unreadable.is_none()).then(|| {
             format!("{} has no signs: teach some with `fewsign enroll`, or try --starter", self.store)
         });
-        Update { signs, faults: self.faults.clone(), no_signs, taught }
+        Update { signs, lexicon: self.lexicon.take(), faults: self.faults.clone(), no_signs, taught }
     }
 
     fn read(&mut self, store: &Store) -> fewsign_store::Result<SignSet> {
@@ -152,7 +177,51 @@ impl SignManager {
             (None, damage.map(|error| format!("{store}: {error}")));
         (self.stamp, self.retry_read_at) = (Some(stamp), None);
         self.has_words = signs.signs.iter().any(|one| one.sign.role == Role::Word);
+        let mut hasher = DefaultHasher::new();
+        signs
+            .signs
+            .iter()
+            .filter_map(|one| Some((letter_of(&one.sign)?, &one.examples)))
+            .for_each(|letter| letter.hash(&mut hasher));
+        if std::mem::replace(&mut self.letters_hash, hasher.finish()) != hasher.finish() {
+            self.alphabet = None;
+        }
         Ok(signs)
+    }
+
+    fn alphabet(&mut self, store: &Store) -> Result<&Alphabet> {
+        let alphabet = self.alphabet.take().map_or_else(|| Alphabet::read(store, &self.matching), Ok)?;
+        Ok(self.alphabet.insert(alphabet))
+    }
+
+    /// Sets the list of words to read as fingerspelling, or ends spelling with `None`. The next call to
+    /// [`Self::poll`] hands over the change.
+    pub fn spell(&mut self, words: Option<WordList>) -> Result<()> {
+        let lexicon = |list: &WordList| {
+            let alphabet = self.alphabet(&self.store.clone())?;
+            alphabet.check(list).map(|()| alphabet.lexicon(list)).map_err(Error::from)
+        };
+        (self.lexicon, self.words) = (Some(words.as_ref().map(lexicon).transpose()?), words);
+        Ok(())
+    }
+
+    /// Gives a decoder its first menu and list of words, once it has the store's signs.
+    pub fn listen(
+        &mut self,
+        decoder: &mut Decoder,
+        menu: Option<&[String]>,
+        words: Option<WordList>,
+    ) -> Result<()> {
+        decoder.set_menu(menu)?;
+        self.spell(words)?;
+        decoder.update(self.update(None, None))
+    }
+
+    /// Stores a movement from [`crate::Decoder::confirm`] as a field example of the sign with an id.
+    pub fn add_field_example(&mut self, id: i64, frames: &[Frame]) -> Result<()> {
+        let example = self.store.add_field_example(id, frames, self.matching.field_examples)?;
+        self.undo = Some(Undo::Confirmed { example });
+        Ok(())
     }
 
     /// The signs are served from memory whether or not this works.
@@ -205,11 +274,12 @@ impl SignManager {
         Ok(())
     }
 
-    /// Takes back the last sign that was taught or forgotten through this manager.
+    /// Takes back the last sign that was taught, forgotten or confirmed through this manager.
     pub fn undo(&mut self) -> Result<()> {
         match self.undo.as_ref().ok_or(Error::NothingToUndo)? {
             Undo::Taught { sign, examples } => drop(self.store.drop_examples(*sign, examples)?),
             Undo::Forgot { gloss } => drop(self.store.restore(gloss, None)?),
+            Undo::Confirmed { example } => self.store.erase_field_example(*example)?,
         }
         self.undo = None;
         Ok(())

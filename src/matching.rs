@@ -25,6 +25,8 @@ pub struct Matching {
     method: Method,
     policy: Policy,
     name: String,
+    /// See [`Settings::field_examples`].
+    pub(crate) field_examples: u8,
 }
 
 impl Matching {
@@ -44,7 +46,8 @@ impl Matching {
             }
             (_, None) => of_encoder(BUILT_IN.0)?,
         };
-        Ok(Self { method, name, policy: Policy { classifier: settings.classifier, slip: settings.slip } })
+        let &Settings { classifier, slip, field_examples, .. } = settings;
+        Ok(Self { method, name, policy: Policy { classifier, slip }, field_examples })
     }
 
     /// The start of the encoder's SHA-256 sum, or `dtw`.
@@ -55,6 +58,10 @@ impl Matching {
     /// Makes a matcher that knows no signs yet.
     pub fn matcher(&self) -> Result<Box<dyn Matcher>> {
         Ok(self.method.matcher(self.policy)?)
+    }
+
+    pub(crate) fn embedder(&self) -> Result<Box<dyn fewsign_infer::Embedder>> {
+        Ok(self.method.embedder()?)
     }
 
     /// Makes what a store needs to embed its examples.

@@ -8,7 +8,7 @@ use fewsign_core::{Command, Condition, Event, Frame, Input, Role, SignInfo};
 use fewsign_store::Store;
 use fewsign_vision::{ModelCache, Tracker};
 
-use crate::{Decoder, Error, Matching, Result, Settings, SignManager};
+use crate::{Decoder, Error, Matching, Result, Settings, SignManager, SignUsage, WordList};
 
 /// The store is checked for changes this often.
 const POLL_PERIOD: Duration = Duration::from_millis(250);
@@ -137,6 +137,40 @@ impl Recognizer {
         self.reload().map(|()| self.decoder.session.take_events())
     }
 
+    /// Listens only for these signs from the next frame on, or with `None` for all of them.
+    pub fn only(&mut self, glosses: Option<&[&str]>) -> Result<Vec<Event>> {
+        self.poll()?;
+        self.decoder.set_menu(glosses).map(|()| self.decoder.session.take_events())
+    }
+
+    /// Reads fingerspelling against a list of words, or stops with `None`.
+    pub fn spell(&mut self, words: Option<WordList>) -> Result<Vec<Event>> {
+        self.poll()?;
+        self.manager()?.spell(words)?;
+        self.poll().map(|()| self.decoder.session.take_events())
+    }
+
+    /// Says that a recent movement was this sign, which makes it a field example. That needs
+    /// [`Settings::field_examples`].
+    pub fn confirm(&mut self, gloss: &str) -> Result<Vec<Event>> {
+        let id = self.decoder.id_of(gloss)?;
+        self.manager()?;
+        let frames = self.decoder.confirm(id)?;
+        self.manager()?.add_field_example(id, &frames)?;
+        self.poll().map(|()| self.decoder.session.take_events())
+    }
+
+    /// Erases every field example.
+    pub fn unlearn(&mut self) -> Result<Vec<Event>> {
+        self.manager()?.store().unlearn()?;
+        self.poll().map(|()| self.decoder.session.take_events())
+    }
+
+    /// How often each sign has been reported and nearly missed, since this recognizer was opened.
+    pub fn usage(&self) -> Vec<SignUsage> {
+        self.decoder.usage.of(self.signs())
+    }
+
     /// The taught signs, in order of id.
     pub fn signs(&self) -> &[SignInfo] {
         self.decoder.signs()
@@ -151,9 +185,14 @@ impl Recognizer {
         self.manager.as_mut().ok_or(Error::NoStore)
     }
 
+    /// Looks for news in the store now. A change of the signs still waits for the signer to finish.
+    fn poll(&mut self) -> Result<()> {
+        let update = self.manager.as_mut().and_then(|manager| manager.poll(manager.store().timeout));
+        update.map_or(Ok(()), |update| self.decoder.update(update))
+    }
+
     fn reload(&mut self) -> Result<()> {
-        let manager = self.manager()?;
-        manager.poll(manager.store().timeout).map_or(Ok(()), |update| self.decoder.update(update))?;
+        self.poll()?;
         self.decoder.take_up_pending()
     }
 
@@ -169,7 +208,7 @@ impl Recognizer {
             (newest, false) if at < newest => {
                 return Err(Error::TimeRanBackwards { last_ms: ms(newest), at_ms: ms(at) });
             }
-            (newest, true) if at < newest => self.decoder.session.restart(),
+            (newest, true) if at < newest => self.decoder.restart(),
             _ => {}
         }
         self.clock = (at, false);

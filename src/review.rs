@@ -105,7 +105,8 @@ impl Decoder {
         let Ok(place) = signs.binary_search_by_key(&id, |sign| sign.id) else {
             return Some(Review { id, damaged_takes: (1..=stored).collect(), ..Review::default() });
         };
-        let (findings, numbers) = (self.matcher.review(place), &self.take_numbers[place]);
+        let numbers = &self.take_numbers[place];
+        let findings = self.matcher.review(place, numbers.len());
         let takes = |examples: &[usize]| examples.iter().map(|&example| numbers[example]).collect();
         Some(Review {
             id,

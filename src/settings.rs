@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use fewsign_core::classifier::Classifier;
+use fewsign_core::limits::MAX_FIELD_EXAMPLES_EACH;
 use fewsign_core::rejection::DEFAULT_SLIP;
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,8 @@ pub struct Settings {
     pub classifier: Classifier,
     /// The share of untaught signs that may be taken for taught ones. A store's own overrides it.
     pub slip: f32,
+    /// How many confirmed movements each sign may keep as examples. With 0, none is kept.
+    pub field_examples: u8,
     /// The folder of the pose networks.
     pub models: Option<PathBuf>,
     /// The tracker's settings, which apply only to pictures.
@@ -40,7 +43,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (matcher, encoder, classifier, models, tracker) = Default::default();
-        Self { matcher, encoder, classifier, slip: DEFAULT_SLIP, models, tracker }
+        Self { matcher, encoder, classifier, slip: DEFAULT_SLIP, field_examples: 0, models, tracker }
     }
 }
 
@@ -49,7 +52,9 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         fewsign_store::check_slip(self.slip)?;
         self.tracker.check()?;
-        if self.matcher == Some(MatcherKind::Dtw) && self.encoder.is_some() {
+        if self.field_examples > MAX_FIELD_EXAMPLES_EACH {
+            Err(Error::BadFieldExamples)
+        } else if self.matcher == Some(MatcherKind::Dtw) && self.encoder.is_some() {
             Err(Error::EncoderWithDtw)
         } else {
             Ok(())

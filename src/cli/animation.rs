@@ -88,7 +88,7 @@ impl Animation {
             Some(Event::Sign { gloss, score, times, .. }) if recent(times.at_ms) => {
                 format!("{gloss} {score:.2}")
             }
-            Some(Event::Unknown(times)) if recent(times.at_ms) => "(unknown)".into(),
+            Some(Event::Unknown { times, .. }) if recent(times.at_ms) => "(unknown)".into(),
             _ => String::new(),
         };
         Text::new(&caption, Point::new(WIDTH as i32 - 200, 40), MonoTextStyle::new(&FONT_10X20, INK))

@@ -169,7 +169,7 @@ impl Bench {
         let take = Take::new(&frames).context("the drawn signer was not tracked")?;
         self.time(embedding, || Ok(matcher.describe(&take, false)?))?;
         let examples = vec![matcher.describe(&take, false)?; MAX_EXAMPLES / MAX_SIGNS];
-        (0..MAX_SIGNS).try_for_each(|_| matcher.add_sign(&examples, false))?;
+        (0..MAX_SIGNS).try_for_each(|_| matcher.add_sign(&examples, examples.len()))?;
         self.time(matching, || Ok(matcher.classify(&examples[0], matcher.policy().classifier)?))?;
         let (instructions, tracking_rate) =
             (InstructionSet::best().name(), config.clip_tracking().tracking_rate);

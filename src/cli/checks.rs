@@ -13,11 +13,12 @@ use serde::Serialize;
 
 use super::config::Config;
 use crate::link::Status;
+use crate::link::keys;
 use crate::link::serial::port;
 use fewsign::Matching;
 use fewsign_capture::{Camera, Source, is_camera};
 use fewsign_core::{Condition, Fault};
-use fewsign_store::{PACKAGED_FOLDER, Store};
+use fewsign_store::{GlossIndex, PACKAGED_FOLDER, Store};
 
 /// Recognition is tested from this rate up.
 const MIN_FPS: f32 = 7.5;
@@ -58,7 +59,18 @@ pub fn run(config: &Config, store: &Store, service: Result<Option<&Status>>) -> 
         ok: result.is_ok(),
         message: result.unwrap_or_else(|error| format!("{error:#}")),
     };
-    checks.map(finding).into()
+    let keys = config.keys().map(|settings| ("keys", keys(&settings, store)));
+    checks.into_iter().chain(keys).map(finding).collect()
+}
+
+fn keys(settings: &keys::Settings, store: &Store) -> Result<String> {
+    let opened = std::fs::File::options().write(true).open(keys::DEVICE);
+    ensure!(opened.is_ok(), "{} cannot be opened: {}", keys::DEVICE, keys::CURE);
+    let taught: GlossIndex = store.list()?.into_iter().map(|info| info.sign).collect();
+    match settings.keys.keys().find(|gloss| taught.spellings(gloss).is_empty()) {
+        Some(gloss) => bail!("`keys` has {gloss:?}, which is not taught: teach it, or correct the config"),
+        None => Ok(format!("{} can be opened, and {} signs have a key", keys::DEVICE, settings.keys.len())),
+    }
 }
 
 fn board(config: &Config) -> String {

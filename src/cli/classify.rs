@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use fewsign::{Decoder, Matching};
+use fewsign::{Decoder, Explanation, Matching};
+use fewsign_core::Role;
 use fewsign_core::limits::MAX_CLIP_LENGTH;
-use fewsign_core::{Event, Frame, Role};
 use fewsign_corpus::Corpus;
 use serde::Serialize;
 
@@ -28,6 +28,9 @@ pub struct Classify {
     /// Use the built-in ASL signs instead of a store's
     #[arg(long, conflicts_with = "store")]
     starter: bool,
+    /// Also say why each clip was accepted or refused, and which example is nearest
+    #[arg(long)]
+    explain: bool,
 }
 
 #[derive(Serialize)]
@@ -36,6 +39,8 @@ struct Answer<'a> {
     gloss: Option<String>,
     score: Option<f32>,
     accepted: bool,
+    #[serde(flatten)]
+    explanation: Option<Explanation>,
 }
 
 impl fmt::Display for Answer<'_> {
@@ -43,7 +48,13 @@ impl fmt::Display for Answer<'_> {
         let Some((gloss, score)) = self.gloss.as_ref().zip(self.score) else {
             return write!(f, "{}: unusable", self.clip);
         };
-        write!(f, "{}: {gloss}  ({score:.2}{})", self.clip, if self.accepted { "" } else { ", not accepted" })
+        write!(
+            f,
+            "{}: {gloss}  ({score:.2}{})",
+            self.clip,
+            if self.accepted { "" } else { ", not accepted" }
+        )?;
+        self.explanation.iter().try_for_each(|explanation| write!(f, ": {explanation}"))
     }
 }
 
@@ -68,24 +79,17 @@ impl Classify {
             MAX_CLIP_LENGTH,
             decoder.session.posture().reach(),
             |entry, clip| {
-                let found =
-                    tally.note(entry, clip.and_then(|clip| answer(&mut decoder, clip.into_frames()?)))?;
-                let (nearest, accepted) = found.unwrap_or_default();
-                let (gloss, score) = nearest.unzip();
-                stdout::print(&Answer { clip: &entry.label.clip, gloss, score, accepted })
+                let found = clip.and_then(|clip| Ok(decoder.classify(&clip.into_frames()?)?));
+                let found = tally.note(entry, found)?.flatten();
+                stdout::print(&Answer {
+                    clip: &entry.label.clip,
+                    gloss: found.as_ref().map(|found| found.gloss.clone()),
+                    score: found.as_ref().map(|found| found.score),
+                    accepted: found.as_ref().is_some_and(|found| found.accepted),
+                    explanation: found.filter(|_| self.explain).map(|found| found.explanation),
+                })
             },
         )?;
         tally.finish()
     }
-}
-
-/// The gloss that is nearest to a whole clip with its score, and whether `run` reports it first.
-fn answer(decoder: &mut Decoder, frames: Vec<Frame>) -> Result<(Option<(String, f32)>, bool)> {
-    let nearest = decoder.classify(&frames)?.map(|(sign, matched)| (sign.gloss.clone(), matched.confidence));
-    let reported = decoder.play(frames)?.into_iter().find_map(|event| match event {
-        Event::Sign { gloss, .. } => Some(gloss),
-        _ => None,
-    });
-    let accepted = nearest.as_ref().is_some_and(|(gloss, _)| Some(gloss) == reported.as_ref());
-    Ok((nearest, accepted))
 }

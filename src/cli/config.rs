@@ -1,5 +1,6 @@
 //! Settings. Flags override the config file, which overrides the board's profile.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -7,11 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use fewsign::{Classifier, HandNetwork, MatcherKind, Matching, TrackerSettings};
-use fewsign_store::Store;
+use fewsign_store::{Store, gloss_key};
 use fewsign_vision::ModelCache;
 use serde::Deserialize;
 
 use super::board::Board;
+use crate::link::keys::{self, Stroke};
 use crate::link::serial::{self, Port};
 use crate::link::status::InForce;
 use crate::link::web;
@@ -39,6 +41,13 @@ pub struct Config {
     web_hosts: Vec<String>,
     #[serde(default)]
     web_origins: Vec<String>,
+    #[serde(default)]
+    keys: BTreeMap<String, Stroke>,
+    #[serde(default)]
+    type_glosses: bool,
+    unknown_key: Option<Stroke>,
+    #[serde(default)]
+    field_examples: u8,
     models: Option<PathBuf>,
     matcher: Option<MatcherKind>,
     encoder: Option<PathBuf>,
@@ -89,6 +98,8 @@ impl Config {
             anyhow!("line {line}: {}", with_cure(error.message()))
         })?;
         config.recognition().check()?;
+        let distinct = config.keys().map_or(0, |settings| settings.keys.len());
+        ensure!(distinct == config.keys.len(), "`keys` has one gloss in two spellings: remove one");
         ensure!(config.baud != Some(0), "`baud` must be above 0");
         let [width, height] = config.camera_size().map(|side| side as usize);
         fewsign_capture::check_size(width, height).context("`camera_size`")?;
@@ -147,6 +158,7 @@ impl Config {
             encoder: self.encoder.clone(),
             classifier: self.classifier.unwrap_or_default(),
             slip: self.slip.unwrap_or(usual.slip),
+            field_examples: self.field_examples,
             models: self.models.clone(),
             tracker,
         }
@@ -180,6 +192,15 @@ impl Config {
         }))
     }
 
+    /// The virtual keyboard's settings, if the config asks for one.
+    pub fn keys(&self) -> Option<keys::Settings> {
+        (self.type_glosses || self.unknown_key.is_some() || !self.keys.is_empty()).then(|| keys::Settings {
+            keys: self.keys.iter().map(|(gloss, stroke)| (gloss_key(gloss), stroke.clone())).collect(),
+            types: self.type_glosses,
+            unknown: self.unknown_key.clone(),
+        })
+    }
+
     /// The set-up page's settings, for an address.
     pub fn web_at(&self, address: SocketAddr) -> web::Settings {
         web::Settings { address, hosts: self.web_hosts.clone(), origins: self.web_origins.clone() }
@@ -201,6 +222,7 @@ fn with_cure(message: &str) -> String {
     match (nearest, message.split_once(", expected")) {
         (Some(nearest), Some((cause, _))) => format!("{cause}: did you mean `{nearest}`?"),
         (None, Some((cause, known))) if cause.starts_with("unknown ") => format!("{cause}: write{known}"),
+        _ if message.starts_with("there is no key") => message.into(),
         _ => format!(
             "{}: write `key = value`, with quotes around text but not numbers, and start a comment with #",
             message.replace('\n', ", ")

@@ -23,6 +23,9 @@ pub struct Link {
     /// Print the read-only link to the events instead
     #[arg(long)]
     events: bool,
+    /// Print the link to the events that can also set menus and lists, and confirm signs
+    #[arg(long, conflicts_with = "events")]
+    kiosk: bool,
 }
 
 #[derive(Serialize)]
@@ -50,7 +53,11 @@ impl Link {
                 Links::new(address, &Tokens::load(&store)?)
             }
         };
-        let link = if self.events { links.events } else { links.page };
+        let link = match (self.events, self.kiosk) {
+            (true, _) => links.events,
+            (_, true) => links.kiosk,
+            _ => links.page,
+        };
         // A camera reads dark on light, whatever the terminal's colours.
         let [dark_on_light, usual] =
             if std::io::stderr().is_terminal() { ["\x1b[30;107m", "\x1b[0m"] } else { [""; 2] };
@@ -60,7 +67,7 @@ impl Link {
             .render::<Dense1x2>()
             .build()
             .lines()
-            .filter(|_| !self.events)
+            .filter(|_| !self.events && !self.kiosk)
         {
             writeln!(std::io::stderr(), "{dark_on_light}{row}{usual}")?;
         }

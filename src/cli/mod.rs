@@ -9,8 +9,10 @@ mod classify;
 mod clips;
 mod config;
 mod demo;
+mod dialogue;
 mod doctor;
 mod enroll;
+mod evaluate;
 mod extract;
 mod flags;
 mod link;
@@ -52,6 +54,14 @@ enum Command {
     Enroll(enroll::Enroll),
     /// Names the sign in each clip
     Classify(classify::Classify),
+    /// Plays labelled recordings as `run` would, and counts the right, wrong and missed signs
+    Evaluate(evaluate::Evaluate),
+    /// Tells the running service which signs to listen for
+    Only(dialogue::Only),
+    /// Tells the running service which words may be fingerspelled
+    Spell(dialogue::Spell),
+    /// Tells the running service which sign a recent movement was, so that it can learn from it
+    Confirm(dialogue::Confirm),
     /// Turns videos into a landmark corpus
     Extract(extract::Extract),
     /// Shows or sets which hands a store reads, and where they rest
@@ -59,7 +69,7 @@ enum Command {
     /// Lists, checks, renames, removes, restores, exports and imports taught signs
     Signs(signs::Signs),
     /// Prints the fingerprint of the taught signs, and what the service is doing
-    Status(StoreFlag),
+    Status(status::Command),
     /// Checks the board, the camera, the serial port, the models and the store
     Doctor(StoreFlag),
     /// Prints the link to the set-up page, with a QR code
@@ -85,10 +95,14 @@ pub fn main() -> ExitCode {
         Command::Demo(command) => command.run(&config),
         Command::Enroll(command) => command.run(&config),
         Command::Classify(command) => command.run(&config),
+        Command::Evaluate(command) => command.run(&config),
+        Command::Only(command) => command.run(&config),
+        Command::Spell(command) => command.run(&config),
+        Command::Confirm(command) => command.run(&config),
         Command::Extract(command) => command.run(&config),
         Command::Posture(command) => command.run(&config),
         Command::Signs(command) => command.run(&config),
-        Command::Status(store) => status::run(store, &config),
+        Command::Status(command) => command.run(&config),
         Command::Doctor(store) => doctor::run(store, &config),
         Command::Link(command) => command.run(&config),
         Command::Manual(command) => command.run(Arguments::command()),

@@ -9,7 +9,9 @@ use fewsign_store::Store;
 
 use super::checks;
 use super::config::Config;
+use super::dialogue::ListenFlags;
 use super::flags::{InputFlags, StoreFlag};
+use crate::link::keys::Keys;
 use crate::link::serial::Serial;
 use crate::link::stdout::{Journal, Stdout};
 use crate::link::web::{self, Links};
@@ -23,8 +25,10 @@ pub struct Run {
     input: InputFlags,
     #[command(flatten)]
     store: StoreFlag,
+    #[command(flatten)]
+    listen: ListenFlags,
     /// Recognise the built-in ASL signs instead of a store's
-    #[arg(long, conflicts_with_all = ["store", "web"])]
+    #[arg(long, conflicts_with_all = ["store", "web", "spell"])]
     starter: bool,
     /// Also send events to this serial port, or to `header` for the board's own UART
     #[arg(long, value_name = "PORT")]
@@ -57,6 +61,8 @@ impl Run {
             input: self.input.path(&config).map(|path| path.display().to_string()),
             store: store.clone(),
             uses_starter_signs: self.starter,
+            menu: self.listen.menu(),
+            words: self.listen.words()?,
             is_lasting: source.is_live() || self.unattended || (has_receiver && !source.is_recording()),
             waits_for_store: self.unattended,
             is_demonstration: self.web.is_some() && source.is_recording(),
@@ -64,6 +70,10 @@ impl Run {
         let (handle, requests) = Handle::new();
         let source = if self.unattended || self.web.is_some() { source } else { source.opened()? };
         let service = Service::new(&settings, &matching, handle.broadcast.clone())?;
+
+        // A file that is played beside the service must not type into whatever has the focus.
+        let keys =
+            config.keys().filter(|_| source.is_live() || self.unattended).map(Keys::start).transpose()?;
 
         let stop = process::stop_on_signals()?;
         if let Some(store) = store.filter(|_| !self.starter) {
@@ -86,6 +96,7 @@ impl Run {
                 .transpose()?
                 .map(|serial| Box::new(serial) as _),
         );
+        outputs.extend(keys.map(|keys| Box::new(keys) as _));
         outputs.push(match (self.unattended, source.is_live()) {
             (true, _) => Box::new(Journal),
             (false, true) => Box::new(Stdout::WhatFits { dropped: 0 }),

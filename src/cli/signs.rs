@@ -59,6 +59,8 @@ enum Job {
         #[arg(value_name = "GLOSS")]
         glosses: Vec<String>,
     },
+    /// Erases every example that was learned from a confirmed movement. The taught ones stay
+    Unlearn,
     /// Writes the signs, with their ids and the store's settings, to a new file
     Export { file: PathBuf },
     /// Adds what an export has and the store lacks, all of it or none
@@ -88,6 +90,17 @@ struct Slip {
 impl Display for Slip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "slip: {}", self.slip)
+    }
+}
+
+#[derive(Serialize)]
+struct Unlearned {
+    erased: usize,
+}
+
+impl Display for Unlearned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "field examples erased: {}", self.erased)
     }
 }
 
@@ -149,6 +162,7 @@ impl Signs {
             }
             Job::Restore { gloss, entry } => stdout::print(&store.restore(&gloss, entry)?),
             Job::Purge { glosses } => stdout::print_all(store.purge(&glosses)?),
+            Job::Unlearn => stdout::print(&Unlearned { erased: store.unlearn()? }),
             Job::Export { file } => stdout::print(&store.export(&file)?),
             Job::Import { file, replace, renumber } => {
                 let merge = match (replace, renumber) {

@@ -19,7 +19,8 @@ use super::{Handle, Request, Status};
 use fewsign_core::Event;
 use fewsign_store::Store;
 
-const MAX_REQUEST_BYTES: u64 = 4096;
+/// This holds the longest list of words, even if JSON escapes much of it.
+const MAX_REQUEST_BYTES: u64 = 2 * fewsign::MAX_LIST_BYTES as u64;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const POLL_PERIOD: Duration = Duration::from_millis(50);
 /// A failed `accept`, as when the process is out of descriptors, is tried again after this long.

@@ -5,6 +5,7 @@
 
 pub mod clip;
 pub mod control;
+pub mod keys;
 mod request;
 pub mod serial;
 pub mod snapshot;
@@ -16,7 +17,7 @@ pub mod web;
 use anyhow::Result;
 use fewsign_core::{Condition, Event};
 
-pub use request::{Handle, Label, Pending, Request, RequestError};
+pub use request::{Handle, Label, Pending, Request, RequestError, SignName};
 use status::OutputStatus;
 pub use status::Status;
 

@@ -8,7 +8,7 @@ use super::Status;
 use super::view::Broadcast;
 
 /// What the serial line, the set-up page and the command line may ask of a running service.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
 pub enum Request {
     Status,
@@ -26,7 +26,8 @@ pub enum Request {
     },
     /// Brings back the take that was dropped last.
     RestoreTake,
-    /// Drops the last take while teaching, and otherwise takes back the last `Teach`, `Learn` or `Forget`.
+    /// Drops the last take while teaching, and otherwise takes back the last `Teach`, `Learn`, `Forget` or
+    /// `Confirm`.
     Undo,
     Cancel,
     Forget {
@@ -39,10 +40,32 @@ pub enum Request {
     },
     /// Takes up a change to the store at once.
     Refresh,
+    /// Listens only for these signs, or with `None` for all.
+    Only {
+        glosses: Option<Vec<String>>,
+    },
+    /// Reads fingerspelling against these words, or stops with `None`.
+    Spell {
+        words: Option<Vec<String>>,
+    },
+    /// Makes a field example of the recent movement that was offered as this sign.
+    Confirm {
+        sign: SignName,
+    },
+    /// Erases every field example.
+    Unlearn,
+}
+
+/// One way of naming a taught sign.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SignName {
+    Id(i64),
+    Gloss(String),
 }
 
 /// The sign that a movement is to be an example of.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Label {
     /// The taught sign with this id.
@@ -64,6 +87,8 @@ pub enum RequestError {
     MovementGone,
     #[error("{1}")]
     NotTaught(Reason, String),
+    #[error("the request's body is not what this route takes: send {0}, as JSON")]
+    BadBody(&'static str),
     #[error("the service is stopping")]
     Stopping,
 }
@@ -75,6 +100,7 @@ impl RequestError {
             Self::Refused(error) => error.reason(),
             Self::MovementGone => Reason::Nothing,
             Self::NotTaught(reason, _) => *reason,
+            Self::BadBody(_) => Reason::BadField,
             Self::Stopping => Reason::Failed,
         }
     }
@@ -102,6 +128,19 @@ impl Handle {
 
     /// Sends a request, and waits for the status after it.
     pub fn ask(&self, request: Request) -> Result<Status, RequestError> {
+        if !matches!(request, Request::Only { .. }) {
+            return self.ask_once(request);
+        }
+        match self.ask_once(request.clone()) {
+            // The sign may have been taught a moment ago.
+            Err(error @ RequestError::Refused(fewsign::Error::NotTaught(_))) => {
+                self.ask_once(Request::Refresh).or(Err(error)).and_then(|_| self.ask_once(request))
+            }
+            answer => answer,
+        }
+    }
+
+    fn ask_once(&self, request: Request) -> Result<Status, RequestError> {
         let (reply, answer) = bounded(1);
         self.requests.send(Pending { request, reply }).or(Err(RequestError::Stopping))?;
         answer.recv().or(Err(RequestError::Stopping))?

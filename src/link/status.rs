@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use fewsign::{Classifier, Matching, TrackerSettings};
+use fewsign::{Classifier, Matching, SignUsage, TrackerSettings};
 use fewsign_core::{CameraHealth, Condition, Fault, Posture, SignInfo};
 use fewsign_store::Summary;
 use serde::{Deserialize, Serialize};
@@ -25,10 +25,26 @@ pub struct Status {
     /// The signs themselves, for links in the same process.
     #[serde(skip)]
     pub signs: Vec<SignInfo>,
+    #[serde(flatten)]
+    pub dialogue: Dialogue,
+    /// The counts of each sign that has been used. A snapshot has only the first few signs to teach again.
+    #[serde(default)]
+    pub usage: Vec<SignUsage>,
     pub settings: InForce,
     #[serde(flatten)]
     pub outputs: OutputStatus,
     pub days: Vec<Day>,
+}
+
+/// What is being listened for, and what has been learned from users.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dialogue {
+    /// The number of signs on the menu, if there is one.
+    pub menu: Option<usize>,
+    /// The number of words that may be spelled, if there is a list.
+    pub words: Option<usize>,
+    pub field_examples: usize,
 }
 
 /// The state of the outputs.

@@ -67,7 +67,7 @@ impl Attempts {
 fn outcome(event: &Event) -> Option<(Times, Option<(i64, f32)>)> {
     match *event {
         Event::Sign { id, score, times, .. } => Some((times, Some((id, score)))),
-        Event::Unknown(times) => Some((times, None)),
+        Event::Unknown { times, .. } => Some((times, None)),
         _ => None,
     }
 }

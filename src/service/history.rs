@@ -1,12 +1,13 @@
-//! A few counts for each day, in a file beside the store.
+//! A few counts for each day and for each sign, in files beside the store.
 //!
-//! A memory card wears out, so the file is written only every few minutes, and at the end of a run
-//! that was not just a failed start. Until then each start adds a byte to a second file, which is
+//! A memory card wears out, so they are written only every few minutes, and at the end of a run
+//! that was not just a failed start. Until then each start adds a byte to another file, which is
 //! never synced. So a service that keeps crashing shows, and does not wear the card.
 
 use std::io::Write;
 use std::time::{Duration, Instant, SystemTime};
 
+use fewsign::Usage;
 use fewsign_core::Event;
 use fewsign_store::{Store, private};
 
@@ -69,8 +70,8 @@ impl History {
 
     pub fn note(&mut self, event: &Event) {
         match event {
-            Event::Sign { .. } => self.today().accepted += 1,
-            Event::Unknown(_) => self.today().unknown += 1,
+            Event::Sign { .. } | Event::Word { .. } => self.today().accepted += 1,
+            Event::Unknown { .. } => self.today().unknown += 1,
             Event::Fault { fault, .. } => *self.today().faults.entry(fault.to_string()).or_default() += 1,
             _ => {}
         }
@@ -94,13 +95,21 @@ impl History {
     }
 }
 
-/// Writes the days. On a full or read-only disk they only stay in memory.
-pub fn save(store: &Store, days: &[Day]) {
-    let written = serde_json::to_vec(days)
-        .map_err(Into::into)
-        .and_then(|json| private::replace(&store.beside("history"), &json));
-    match written {
-        Ok(()) => drop(std::fs::remove_file(store.beside("starts"))),
-        Err(error) => log::debug!("the history was not saved: {error}"),
-    }
+/// Reads each sign's counts. A file that is missing or damaged has none.
+pub fn read_usage(store: &Store) -> Usage {
+    serde_json::from_slice(&std::fs::read(store.beside("usage")).unwrap_or_default()).unwrap_or_default()
+}
+
+/// Writes the counts. On a full or read-only disk they only stay in memory.
+pub fn save(store: &Store, days: &[Day], usage: &Usage) {
+    let write = || -> std::io::Result<()> {
+        private::replace(&store.beside("history"), &serde_json::to_vec(days)?)?;
+        // There is no such file if this start could not be counted.
+        let _ = std::fs::remove_file(store.beside("starts"));
+        if *usage != read_usage(store) {
+            private::replace(&store.beside("usage"), &serde_json::to_vec(usage)?)?;
+        }
+        Ok(())
+    };
+    write().unwrap_or_else(|error| log::debug!("the history was not saved: {error}"));
 }

@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use crossbeam_channel::{Receiver, never, select};
-use fewsign::{Decoder, Matching, SignManager};
+use fewsign::{Decoder, Error, Matching, SignManager, WordList};
 use fewsign_core::{CameraHealth, Event, Fault, Input, PausedBy};
 use fewsign_store::Store;
 
@@ -53,6 +53,10 @@ pub struct Settings {
     /// Where the pause and the history are kept, even with the starter signs.
     pub store: Option<Store>,
     pub uses_starter_signs: bool,
+    /// The signs to listen for from the start, unless that is all of them.
+    pub menu: Option<Vec<String>>,
+    /// The words to read as fingerspelling from the start.
+    pub words: Option<WordList>,
     /// Whether it is a device's service, and not a recording played beside one. Only then does it keep
     /// its pause and its history, and save embeddings.
     pub is_lasting: bool,
@@ -99,7 +103,12 @@ impl Service {
             let update =
                 if settings.waits_for_store { manager.poll(store.timeout) } else { Some(manager.load()?) };
             decoder.update(update.unwrap_or_default())?;
+            manager.listen(&mut decoder, settings.menu.as_deref(), settings.words.clone())?;
+            decoder.usage = lasting.as_ref().map(history::read_usage).unwrap_or_default();
             storage = Some(Storage::start(manager)?);
+        } else {
+            anyhow::ensure!(settings.words.is_none(), Error::NoStore);
+            decoder.set_menu(settings.menu.as_deref())?;
         }
         let (in_force, input) = (settings.in_force.clone(), settings.input.clone());
         let (outputs, output_status, reach, camera, revision) = Default::default();
@@ -224,7 +233,7 @@ impl Service {
             }
             self.decoder.update(update)?;
         }
-        if answer.is_some() {
+        if answer.as_ref().is_some_and(|(reply, _)| reply.is_urgent) {
             self.decoder.take_up_pending()?;
         }
         let events = self.decoder.session.take_events();
@@ -235,7 +244,7 @@ impl Service {
                 _ => None,
             });
             // Whoever asked may have given up.
-            let _ = reply.send(abandoned.map_or(result.map_err(Into::into), Err).map(|()| self.status()));
+            let _ = reply.to.send(abandoned.map_or(result.map_err(Into::into), Err).map(|()| self.status()));
         }
         Ok(())
     }
@@ -251,8 +260,8 @@ impl Service {
 
     fn save_history(&self) {
         if let Some((storage, store)) = self.storage.as_ref().zip(self.lasting.clone()) {
-            let days = self.history.days.clone();
-            storage.run_quietly(move || history::save(&store, &days));
+            let (days, usage) = (self.history.days.clone(), self.decoder.usage.clone());
+            storage.run_quietly(move || history::save(&store, &days, &usage));
         }
     }
 

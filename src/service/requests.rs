@@ -1,17 +1,21 @@
 //! What the service does when a link asks.
 
 use anyhow::Result;
-use fewsign::{Error, SignManager};
+use fewsign::{Error, SignManager, WordList};
 use fewsign_core::{Command, ExampleClip, Frame, Role, Sign, Takes};
 use fewsign_store::GlossIndex;
 
 use super::Service;
-use crate::link::{Label, Pending, Request, RequestError, Status};
+use super::storage::Reply;
+use crate::link::status::Dialogue;
+use crate::link::{Label, Pending, Request, RequestError, SignName, Status};
 
 /// The hand that pressed the button has this many seconds to go down.
 const COUNTDOWN_SECONDS: u64 = 3;
 /// The gloss of the sign that collects the movements which a page asks to have ignored.
 const IGNORED_GLOSS: &str = "ignored movements";
+/// A snapshot lists no more signs to teach again than this, so that it stays small.
+const MOST_TO_TEACH_AGAIN: usize = 20;
 
 /// The part of a request that is left for the store's thread.
 type StoreWork = Box<dyn FnOnce(&mut SignManager) -> fewsign::Result<()> + Send>;
@@ -19,10 +23,12 @@ type StoreWork = Box<dyn FnOnce(&mut SignManager) -> fewsign::Result<()> + Send>
 impl Service {
     /// Answers a request, or hands it to the store's thread, which answers it through [`Self::take_done`].
     pub(super) fn answer(&mut self, Pending { request, reply }: Pending) -> Result<()> {
+        // A customer may already be making their next sign.
+        let is_urgent = !matches!(request, Request::Spell { .. } | Request::Confirm { .. });
         let started = self.start_request(request);
         self.report()?;
         match (started, &self.storage) {
-            (Ok(Some(work)), Some(storage)) => storage.run(Some(reply), work),
+            (Ok(Some(work)), Some(storage)) => storage.run(Some(Reply { to: reply, is_urgent }), work),
             (Ok(Some(_)), None) => drop(reply.send(Err(Error::NoStore.into()))),
             // Whoever asked may have given up.
             (started, _) => drop(reply.send(started.map(|_| self.status()))),
@@ -42,6 +48,25 @@ impl Service {
             Request::Undo => return Ok(Some(Box::new(SignManager::undo))),
             Request::Forget { id } => return Ok(Some(Box::new(move |manager| manager.forget(id)))),
             Request::Refresh => return Ok(Some(Box::new(|_| Ok(())))),
+            Request::Only { glosses } => {
+                self.decoder.set_menu(glosses.as_deref())?;
+                self.audience.note_change();
+                return Ok(None);
+            }
+            Request::Spell { words } => {
+                return Ok(Some(Box::new(|manager| manager.spell(words.map(WordList::new).transpose()?))));
+            }
+            Request::Confirm { sign } => {
+                let id = match sign {
+                    SignName::Id(id) => id,
+                    SignName::Gloss(gloss) => self.decoder.id_of(&gloss)?,
+                };
+                let frames = self.decoder.confirm(id)?;
+                return Ok(Some(Box::new(move |manager| manager.add_field_example(id, &frames))));
+            }
+            Request::Unlearn => {
+                return Ok(Some(Box::new(|manager| Ok(manager.store().unlearn().map(drop)?))));
+            }
             Request::Teach { gloss, takes, role } => {
                 self.check_writable()?;
                 self.decoder.teach(&gloss, role, takes.into(), COUNTDOWN_SECONDS)?;
@@ -98,12 +123,20 @@ impl Service {
     }
 
     pub(super) fn status(&self) -> Status {
-        Status { signs: self.decoder.signs().into(), ..self.status_without_signs() }
+        let signs = self.decoder.signs();
+        Status { signs: signs.into(), usage: self.decoder.usage.of(signs), ..self.status_without_signs() }
     }
 
     pub(super) fn status_without_signs(&self) -> Status {
-        let session = &self.decoder.session;
+        let (decoder, session) = (&self.decoder, &self.decoder.session);
+        let to_teach_again = decoder.usage.of(decoder.signs()).into_iter().filter(|sign| sign.teach_again);
         Status {
+            dialogue: Dialogue {
+                menu: decoder.menu_size(),
+                words: session.word_count(),
+                field_examples: decoder.field_example_count(),
+            },
+            usage: to_teach_again.take(MOST_TO_TEACH_AGAIN).collect(),
             condition: session.condition(),
             paused: session.paused().is_some(),
             faults: session.faults().clone(),

@@ -13,8 +13,14 @@ const POLL_PERIOD: Duration = Duration::from_millis(250);
 /// A routine check waits no longer than this for another program that holds the store.
 const BUSY_TIMEOUT: Duration = Duration::from_millis(500);
 
-type Reply = Sender<Result<Status, RequestError>>;
 type Work = Box<dyn FnOnce(&mut SignManager) -> fewsign::Result<()> + Send>;
+
+/// Where to answer a request.
+pub struct Reply {
+    pub to: Sender<Result<Status, RequestError>>,
+    /// Whether the new signs must be in use by the time of the answer, even if that cuts off a movement.
+    pub is_urgent: bool,
+}
 
 /// What the thread sends back.
 pub struct Done {

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use boundary::{Failure, Result, bytes, guard, guard_json, lent, null, slice, text};
-use engine::{Frame, Geometry, Packing, Point, Recognizer, Role};
+use engine::{Frame, Geometry, Packing, Point, Recognizer, Role, WordList};
 use serde::Serialize;
 
 /// The number of points in a frame of landmarks.
@@ -190,6 +190,73 @@ pub unsafe extern "C" fn fewsign_resume(recognizer: *mut FewsignRecognizer) -> *
 pub unsafe extern "C" fn fewsign_forget(recognizer: *mut FewsignRecognizer, id: i64) -> *const c_char {
     // SAFETY: it is null or valid, by the contract.
     unsafe { with(recognizer, |recognizer| Ok(recognizer.forget(id)?)) }
+}
+
+/// Reads a JSON array of strings, or null.
+unsafe fn list(json: *const c_char, name: &str) -> Result<Option<Vec<String>>> {
+    // SAFETY: the caller promises that it is null or a string.
+    let json = unsafe { bytes(json, name) }.unwrap_or(b"null");
+    serde_json::from_slice(json).map_err(|error| {
+        Failure::bad_argument(format!("`{name}` is wrong ({error}): give a JSON array of strings"))
+    })
+}
+
+/// Listens only for some signs from the next frame on. `glosses` is a JSON array such as `["yes", "no"]`, or
+/// NULL for all the signs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fewsign_only(
+    recognizer: *mut FewsignRecognizer,
+    glosses: *const c_char,
+) -> *const c_char {
+    // SAFETY: both are null or valid, by the contract.
+    unsafe {
+        with(recognizer, |recognizer| {
+            let glosses = list(glosses, "glosses")?;
+            let glosses: Option<Vec<&str>> =
+                glosses.as_ref().map(|all| all.iter().map(String::as_str).collect());
+            Ok(recognizer.only(glosses.as_deref())?)
+        })
+    }
+}
+
+/// Reads fingerspelling against a list. `words` is a JSON array such as `["Boston", "New York"]`, or NULL to stop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fewsign_spell(
+    recognizer: *mut FewsignRecognizer,
+    words: *const c_char,
+) -> *const c_char {
+    // SAFETY: both are null or valid, by the contract.
+    unsafe {
+        with(recognizer, |recognizer| {
+            let words = list(words, "words")?.map(WordList::new).transpose().map_err(engine::Error::from)?;
+            Ok(recognizer.spell(words)?)
+        })
+    }
+}
+
+/// Says that a recent movement was this sign, which makes it a field example. That needs the setting
+/// `field_examples`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fewsign_confirm(
+    recognizer: *mut FewsignRecognizer,
+    gloss: *const c_char,
+) -> *const c_char {
+    // SAFETY: both are null or valid, by the contract.
+    unsafe { with(recognizer, |recognizer| Ok(recognizer.confirm(text(gloss, "gloss")?)?)) }
+}
+
+/// Erases every field example.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fewsign_unlearn(recognizer: *mut FewsignRecognizer) -> *const c_char {
+    // SAFETY: it is null or valid, by the contract.
+    unsafe { with(recognizer, |recognizer| Ok(recognizer.unlearn()?)) }
+}
+
+/// Lists how often each sign has been reported and nearly missed, as `fewsign status --usage` does.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fewsign_usage(recognizer: *mut FewsignRecognizer) -> *const c_char {
+    // SAFETY: it is null or valid, by the contract.
+    unsafe { with(recognizer, |recognizer| Ok(recognizer.usage())) }
 }
 
 /// Lists the taught signs, as `fewsign signs list` does.

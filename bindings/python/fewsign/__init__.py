@@ -6,6 +6,7 @@ import json
 import os
 import threading
 import weakref
+from collections.abc import Iterable
 from typing import Any, Dict, Literal
 
 import numpy as np
@@ -39,6 +40,12 @@ def _c_string(text: str | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise Error(f"{text!r} has a null character: remove it")
     return encoded
+
+
+def _json_list(texts: Iterable[str] | None) -> bytes:
+    if isinstance(texts, str):
+        raise Error(f"{texts!r} is one string: give a list of them")
+    return json.dumps(None if texts is None else list(texts)).encode()
 
 
 def _count(value: int, name: str) -> int:
@@ -135,6 +142,26 @@ class Recognizer:
     def forget(self, id: int) -> list[Event]:
         """Removes the sign with an id. `fewsign signs restore` can bring it back."""
         return self._call("forget", _count(id, "id"))
+
+    def only(self, glosses: Iterable[str] | None) -> list[Event]:
+        """Listens only for these signs from the next frame on, or with None for all of them."""
+        return self._call("only", _json_list(glosses))
+
+    def spell(self, words: Iterable[str] | None) -> list[Event]:
+        """Reads fingerspelling against these words, or stops with None."""
+        return self._call("spell", _json_list(words))
+
+    def confirm(self, gloss: str) -> list[Event]:
+        """Says that a recent movement was this sign, which makes it a field example. That needs `field_examples`."""
+        return self._call("confirm", _c_string(gloss))
+
+    def unlearn(self) -> list[Event]:
+        """Erases every field example."""
+        return self._call("unlearn")
+
+    def usage(self) -> list[dict[str, Any]]:
+        """Lists how often each sign has been reported and nearly missed, as `fewsign status --usage` does."""
+        return self._call("usage")
 
     def signs(self) -> list[dict[str, Any]]:
         """Lists the taught signs, as `fewsign signs list` does."""

@@ -15,6 +15,11 @@ _METHODS = {
     "pause": (),
     "resume": (),
     "forget": (c_int64,),
+    "only": (c_char_p,),
+    "spell": (c_char_p,),
+    "confirm": (c_char_p,),
+    "unlearn": (),
+    "usage": (),
     "signs": (),
 }
 for _name, _arguments in _METHODS.items():

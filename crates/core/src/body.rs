@@ -80,6 +80,24 @@ impl Shoulders {
     }
 }
 
+/// The last shoulders that were seen, which stand in when a frame has none.
+#[derive(Default)]
+pub(crate) struct LastShoulders(Option<[Point; 2]>);
+
+impl LastShoulders {
+    /// Takes the next frame, and returns it with shoulders if any have been seen.
+    pub fn fill_in(&mut self, frame: &Frame) -> Frame {
+        let mut frame = frame.clone();
+        let [left, right] = Side::BOTH.map(Side::shoulder);
+        if Shoulders::of_frame(&frame).is_some() {
+            self.0 = Some([frame.points[left], frame.points[right]]);
+        } else if let Some(last) = self.0 {
+            [frame.points[left], frame.points[right]] = last;
+        }
+        frame
+    }
+}
+
 /// The median of a point, over the frames that have it.
 pub(crate) fn median_over(frames: &[Frame], point: impl Fn(&Frame) -> Option<Point>) -> Option<Point> {
     let seen = || frames.iter().filter_map(&point);

@@ -66,12 +66,12 @@ impl Classifier {
 
     /// The value by which the shortlist is sorted, highest first.
     pub(crate) fn rank<E>(self, candidate: &Candidate<E>) -> f32 {
-        let Candidate { nearest, sum, taught: &Sign { sum_norm, .. }, .. } = *candidate;
+        let Candidate { nearest, sum, handicap, taught: &Sign { sum_norm, .. }, .. } = *candidate;
         let count = candidate.examples.len() as f32;
         match self {
-            Self::Cosine | Self::Neighbours => nearest,
+            Self::Cosine | Self::Neighbours => nearest - handicap,
             // Minus the squared distance to the mean, but for a constant.
-            Self::Prototypes => 2.0 * sum / count - (sum_norm / count) * (sum_norm / count),
+            Self::Prototypes => 2.0 * (sum / count - handicap) - (sum_norm / count) * (sum_norm / count),
             _ => candidate.score,
         }
     }
@@ -99,6 +99,7 @@ pub(crate) struct Candidate<'a, E> {
     pub examples: &'a [E],
     pub nearest: f32,
     sum: f32,
+    handicap: f32,
     pub similarity: f32,
     pub score: f32,
 }
@@ -111,7 +112,13 @@ impl<'a, E: Example> Candidate<'a, E> {
         let spread_factor = libm::sqrtf(examples.len() as f32 / taught.sum_norm).min(MAX_SPREAD_FACTOR);
         let cohort =
             COHORT_WEIGHTS[0] * query.cohort().training_signs + COHORT_WEIGHTS[1] * taught.training_signs;
-        Self { sign, taught, examples, nearest, sum, similarity, score: similarity * spread_factor - cohort }
+        let score = similarity * spread_factor - cohort;
+        Self { sign, taught, examples, nearest, sum, handicap: 0.0, similarity, score }
+    }
+
+    /// Lowers its score and its rank.
+    pub fn with_handicap(self, handicap: f32) -> Self {
+        Self { handicap, score: self.score - handicap, ..self }
     }
 
     /// Whether the two are one movement, taught on opposite sides.

@@ -55,6 +55,24 @@ named_enum! {
 }
 
 named_enum! {
+    /// Why a movement was reported as unknown.
+    #[derive(Default)]
+    pub enum UnknownReason {
+        /// It is not near enough to any sign or word.
+        #[default]
+        UnlikeAnything = "unlike_anything",
+        /// It is about as near to one sign or word as to another.
+        BetweenSigns = "between_signs",
+        /// The hands could not be seen for part of it.
+        HandsLost = "hands_lost",
+        /// It was much shorter than the sign that it is nearest to.
+        TooShort = "too_short",
+        /// It was a taught sign that is not on the menu, or a word of a list that has been replaced.
+        OffMenu = "off_menu",
+    }
+}
+
+named_enum! {
     /// Why a command or a take was refused, or why teaching was abandoned.
     pub enum Reason {
         /// The config does not allow changes.

@@ -7,7 +7,7 @@ use crate::features::{centre, direction, size};
 use crate::landmarks::{FINGERTIPS, Hand, KNUCKLE, KNUCKLES, Point, Side, WRIST};
 use crate::motion::{Motion, STEPS, presence};
 use crate::rejection::Rejection;
-use crate::{Example, Take};
+use crate::{Embedding, Example, Take};
 
 /// Identifies this matcher's templates in a store. Any change to their numbers needs a new name.
 pub const NAME: &str = "trace-1";
@@ -89,6 +89,17 @@ fn row(motion: &Motion, step: usize) -> [f32; PER_HAND] {
         row[1..].iter_mut().zip(values).for_each(|(slot, value)| *slot = value * share);
     }
     row
+}
+
+/// The shape and the facing of the hands in the middle of a motion, wherever they are. Two hands are summed, so
+/// it does not matter which of them leads.
+pub(crate) fn handshape(motion: &Motion) -> Embedding {
+    let (mut sum, mirrored) = ([0.0; PER_HAND], motion.mirrored());
+    for hand in [motion, &mirrored].into_iter().filter_map(|view| right_hand(view, STEPS / 2)) {
+        let values = directions(hand).flat_map(<[f32; 2]>::from).chain(shape(hand));
+        sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    }
+    Embedding::new(&sum)
 }
 
 /// Where the hand points, which way it faces, and where each finger points.

@@ -14,8 +14,6 @@ use crate::{Event, Frame, Posture, Reason, RecentFrames, Role, Take, Unusable};
 
 /// An example keeps this much of its clip on each side of the sign, for a later encoder to use.
 const MARGIN: Duration = Duration::from_millis(400);
-/// A take whose hands are out of view for longer than this lacks part of its sign.
-const LONGEST_DROPOUT: Duration = Duration::from_millis(400);
 /// A movement that starts this soon after the hands were lost is the rest of the same take.
 const SAME_TAKE: Duration = Duration::from_secs(1);
 /// A clip with no hand raised for longer than this holds two movements. A shorter limit would
@@ -43,7 +41,7 @@ impl ExampleClip {
         let hands_lost = posture.with_take(&frames, |take| match take {
             _ if take.length() > MAX_SIGN_LENGTH => Err(Unusable::TooLong),
             _ if take.longest_rest() > LONGEST_REST => Err(Unusable::SeveralMovements),
-            _ => Ok(take.longest_gap() > LONGEST_DROPOUT),
+            _ => Ok(take.has_dropout()),
         })??;
         Ok(Self { frames, hands_lost })
     }
@@ -199,7 +197,7 @@ impl Enrolment {
 
     fn consider(&mut self, movement: Detection, events: &mut Vec<Event>) {
         let take = self.takes.clips.len() + 1;
-        events.push(match self.cut(movement) {
+        events.push(match self.cut(&movement) {
             Ok(frames) => {
                 self.takes.clips.push(frames);
                 self.waiting_since = None;
@@ -219,7 +217,7 @@ impl Enrolment {
         events.extend((!self.is_complete()).then(|| self.prompt()));
     }
 
-    fn cut(&mut self, Detection { start, end, .. }: Detection) -> Result<Vec<Frame>, Reason> {
+    fn cut(&mut self, &Detection { start, end, .. }: &Detection) -> Result<Vec<Frame>, Reason> {
         let follows_loss = self.lost_at.is_some_and(|lost| start < lost + SAME_TAKE);
         self.lost_at = self.spotter.lost_a_hand().then_some(end);
         if self.lost_at.is_some() || follows_loss {

@@ -7,7 +7,11 @@ use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Advice, Fault, Hint, Reason, SignInfo};
+use crate::{Advice, Fault, Hint, Reason, SignInfo, UnknownReason};
+
+macro_rules! fields {
+    ($($field:expr),+) => { vec![$($field.to_string()),+] };
+}
 
 /// When a sign was made and decided, in milliseconds from the start of the source.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +22,36 @@ pub struct Times {
     pub end_ms: u64,
     /// The newest frame that the decision used.
     pub at_ms: u64,
+}
+
+/// Another guess at what a movement was. The score is the probability that it is right.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "each variant's description covers its fields")]
+pub enum Alternative {
+    /// A taught sign.
+    Sign { gloss: String, id: i64, score: f32 },
+    /// A word of the list for fingerspelling.
+    Word { text: String, score: f32 },
+}
+
+impl Alternative {
+    /// The gloss or the text.
+    pub fn text(&self) -> &str {
+        let (Self::Sign { gloss: text, .. } | Self::Word { text, .. }) = self;
+        text
+    }
+
+    /// The sign's id, if it is a sign.
+    pub fn id(&self) -> Option<i64> {
+        if let Self::Sign { id, .. } = self { Some(*id) } else { None }
+    }
+
+    /// The probability that it is right.
+    pub fn score(&self) -> f32 {
+        let (Self::Sign { score, .. } | Self::Word { score, .. }) = self;
+        *score
+    }
 }
 
 /// Something that a session reports. A `message` is for people, and may change between releases.
@@ -33,9 +67,26 @@ pub enum Event {
         score: f32,
         #[serde(flatten)]
         times: Times,
+        #[serde(default)]
+        alternatives: Vec<Alternative>,
     },
-    /// A movement matched no taught sign.
-    Unknown(Times),
+    /// A word of the list was fingerspelled. The score is the probability that it is right.
+    Word {
+        text: String,
+        score: f32,
+        #[serde(flatten)]
+        times: Times,
+        alternatives: Vec<Alternative>,
+    },
+    /// A movement matched no sign or word that is being listened for.
+    Unknown {
+        #[serde(flatten)]
+        times: Times,
+        #[serde(default)]
+        reason: UnknownReason,
+        #[serde(default)]
+        alternatives: Vec<Alternative>,
+    },
     /// Somebody has come into view.
     SignerArrived { at_ms: u64 },
     /// The signer has gone, or somebody else has taken their place.
@@ -67,14 +118,38 @@ pub enum Event {
 }
 
 impl Event {
-    /// The kind and the fields of the event's line in the serial protocol.
-    pub fn serial_fields(&self) -> Vec<String> {
-        macro_rules! fields {
-            ($($field:expr),+) => { vec![$($field.to_string()),+] };
+    /// The gloss of a sign, or the text of a word.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Sign { gloss: text, .. } | Self::Word { text, .. } => Some(text),
+            _ => None,
         }
+    }
+
+    /// The times and the alternatives of an event that is about a movement.
+    pub fn movement(&self) -> Option<(Times, &[Alternative])> {
+        match self {
+            Self::Sign { times, alternatives, .. }
+            | Self::Word { times, alternatives, .. }
+            | Self::Unknown { times, alternatives, .. } => Some((*times, alternatives)),
+            _ => None,
+        }
+    }
+
+    /// The event's lines in the serial protocol, each as its kind and its fields.
+    pub fn serial_lines(&self) -> impl Iterator<Item = Vec<String>> {
+        let maybe = |guess: &Alternative| {
+            fields!["MAYBE", guess.id().unwrap_or(0), libm::roundf(guess.score() * 100.0), guess.text()]
+        };
+        let alternatives = self.movement().into_iter().flat_map(|(_, alternatives)| alternatives);
+        [self.serial_fields()].into_iter().chain(alternatives.map(maybe))
+    }
+
+    fn serial_fields(&self) -> Vec<String> {
         match self {
             Self::Sign { id, gloss, .. } => fields!["SIGN", id, gloss],
-            Self::Unknown(_) => fields!["UNKNOWN"],
+            Self::Word { text, .. } => fields!["WORD", text],
+            Self::Unknown { reason, .. } => fields!["UNKNOWN", reason],
             Self::SignerArrived { .. } => fields!["ARRIVED"],
             Self::SignerLeft { .. } => fields!["LEFT"],
             Self::Hint { hint, .. } => fields!["HINT", hint],
@@ -92,15 +167,21 @@ impl Event {
         }
     }
 
-    /// Every kind that [`Self::serial_fields`] gives, so that an echo of one is not taken for a command.
-    pub const SERIAL_KINDS: &str = "SIGN UNKNOWN ARRIVED LEFT HINT PAUSED RESUMED FAULT CLEARED COUNT PROMPT KEPT REFUSED ADVICE TAUGHT ABANDONED";
+    /// Every kind that [`Self::serial_lines`] gives, so that an echo of one is not taken for a command.
+    pub const SERIAL_KINDS: &str = "SIGN WORD UNKNOWN MAYBE ARRIVED LEFT HINT PAUSED RESUMED FAULT CLEARED COUNT PROMPT KEPT REFUSED ADVICE TAUGHT ABANDONED";
 }
 
 impl fmt::Display for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (ms, text) = match self {
-            Self::Sign { gloss, score, times, .. } => (times.start_ms, format!("{gloss}  ({score:.2})")),
-            Self::Unknown(times) => (times.start_ms, "(unknown)".into()),
+            Self::Sign { gloss: text, score, times, .. } | Self::Word { text, score, times, .. } => {
+                (times.start_ms, format!("{text}  ({score:.2})"))
+            }
+            Self::Unknown { times, reason, alternatives } => {
+                let maybe = |guess: &Alternative| format!(", maybe {} {:.2}", guess.text(), guess.score());
+                let (reason, guesses) = (reason.name().replace('_', " "), alternatives.iter().map(maybe));
+                (times.start_ms, format!("(unknown: {reason}{})", guesses.collect::<String>()))
+            }
             Self::SignerArrived { at_ms } => (*at_ms, "(a signer has arrived)".into()),
             Self::SignerLeft { at_ms } => (*at_ms, "(the signer has left)".into()),
             Self::Hint { message, at_ms, .. } => (*at_ms, format!("({message})")),

@@ -1,6 +1,6 @@
 use crate::Take;
 use crate::features::{PER_HAND, features};
-use crate::motion::STEPS;
+use crate::motion::{Motion, STEPS};
 use crate::skeleton::{self, Skeletons};
 
 /// The kinds of input that an encoder can read.
@@ -44,6 +44,14 @@ impl Layout {
         }
     }
 
+    /// Calls `read` with the input of [`Self::Hands`] for each view of a motion.
+    pub fn for_each_view_of_hands<E>(
+        motion: &Motion,
+        mut read: impl FnMut(&[f32]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        motion.views().try_for_each(|view| read(features(&view).as_flattened().as_flattened()))
+    }
+
     /// Calls `read` with the input for each view of a sign. An embedding is their mean.
     pub fn for_each_view<E>(
         self,
@@ -51,9 +59,7 @@ impl Layout {
         mut read: impl FnMut(&[f32]) -> Result<(), E>,
     ) -> Result<(), E> {
         match self {
-            Self::Hands => {
-                take.motion().views().try_for_each(|view| read(features(&view).as_flattened().as_flattened()))
-            }
+            Self::Hands => Self::for_each_view_of_hands(&take.motion(), read),
             Self::Landmarks => read(Skeletons::stretched(take).flat().as_flattened()),
             Self::UnstretchedLandmarks => read(Skeletons::unstretched(take).flat().as_flattened()),
             Self::Spoter => read(Skeletons::stretched(take).spoter().as_flattened()),

@@ -4,7 +4,7 @@
 //! trainer all drive. Inside it, the [`spotter`] cuts the stream of [`Frame`]s into windows. Each
 //! window becomes a [`motion::Motion`], whose [`features`] an encoder turns into an [`Embedding`].
 //! The [`vocabulary`] finds the nearest taught sign in its [`support`] set, and [`rejection`] says
-//! whether that is near enough.
+//! whether that is near enough. While there is a list of words, [`spelling`] takes the spotter's place.
 //!
 //! The spotter and the support set have fixed capacities, which [`limits`] lists. A frame that gives
 //! no event allocates nothing, except during teaching.
@@ -16,6 +16,7 @@ extern crate alloc;
 
 mod articulation;
 pub mod body;
+mod buffer;
 pub mod classifier;
 mod codes;
 mod command;
@@ -34,12 +35,14 @@ mod named;
 pub mod posture;
 pub mod presence;
 pub mod propagation;
+mod reader;
 mod recent;
 pub mod rejection;
 pub mod review;
 mod session;
 mod sign;
 pub mod skeleton;
+pub mod spelling;
 pub mod spotter;
 mod stillness;
 pub mod support;
@@ -48,11 +51,11 @@ pub mod vocabulary;
 pub mod wire;
 
 pub use articulation::Articulation;
-pub use codes::{Advice, Condition, Fault, Hint, Reason};
+pub use codes::{Advice, Condition, Fault, Hint, Reason, UnknownReason};
 pub use command::{Command, CommandError};
 pub use embedding::Embedding;
 pub use enrolment::{ExampleClip, Takes};
-pub use event::{Event, Times};
+pub use event::{Alternative, Event, Times};
 pub use example::{Cohort, Example};
 pub use input::{CameraHealth, Input, LONGEST_GAP, PictureProblem};
 pub use landmarks::{Frame, Hand, Point, Side};

@@ -18,3 +18,13 @@ pub const MAX_GLOSS_BYTES: usize = 128;
 pub const MAX_FPS: f64 = 1000.0;
 /// The lowest frame rate of any source.
 pub const MIN_FPS: f64 = 0.1;
+/// The most words in a list for fingerspelling.
+pub const MAX_WORDS: usize = 20_000;
+/// The most letters in all of a list's words together.
+pub const MAX_LIST_LETTERS: usize = 300_000;
+/// The most letters in an alphabet.
+pub const MAX_LETTERS: usize = 256;
+/// The most field examples in a store, over all its signs.
+pub const MAX_FIELD_EXAMPLES: usize = 256;
+/// The most field examples that one sign may be allowed.
+pub const MAX_FIELD_EXAMPLES_EACH: u8 = 10;

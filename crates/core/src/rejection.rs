@@ -65,7 +65,12 @@ impl Rejection {
 
     /// Whether the sign is clearly ahead of every other sign, and of the idle movements.
     pub fn is_unambiguous(found: &Nearest) -> bool {
-        !found.idle && found.runner_up.is_none_or(|runner_up| (found.score - runner_up).abs() >= MIN_LEAD)
+        !found.idle && !Self::has_rival(found)
+    }
+
+    /// Whether another sign is too near to tell the two apart.
+    pub fn has_rival(found: &Nearest) -> bool {
+        found.runner_up.is_some_and(|runner_up| (found.score - runner_up).abs() < MIN_LEAD)
     }
 }
 

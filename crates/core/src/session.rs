@@ -4,7 +4,6 @@
 //! teaching goes. It reads no clock and does no I/O. Its owner supplies the [`Scorer`], stores the
 //! takes that it records, and tells it when the taught signs change.
 
-use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
@@ -13,11 +12,12 @@ use core::time::Duration;
 
 use crate::enrolment::Enrolment;
 use crate::presence::{Change, Presence};
-use crate::spotter::{Detection, Scorer, Spotter};
-use crate::vocabulary::Match;
+use crate::reader::{Finding, Reader};
+use crate::spelling::Lexicon;
+use crate::spotter::Scorer;
 use crate::{
     CameraHealth, Command, CommandError, Condition, Event, Fault, Frame, Hint, Input, LONGEST_GAP,
-    PictureProblem, Posture, Reason, Role, Sign, SignInfo, Take, Takes, Times,
+    PictureProblem, Posture, Reason, Role, Sign, SignInfo, Takes,
 };
 
 /// Teaching is abandoned after this long without a take, so that it cannot leave a kiosk deaf.
@@ -46,7 +46,7 @@ enum Teaching {
 pub struct Session {
     /// The taught signs, in the scorer's order.
     signs: Vec<Sign>,
-    spotter: Box<Spotter>,
+    reader: Reader,
     presence: Presence,
     paused: Option<PausedBy>,
     /// While this is set, no sign is reported. It clears when the hands are next at rest.
@@ -67,8 +67,7 @@ impl Session {
         match input {
             Input::Frame(frame) => self.push_frame(frame, scorer)?,
             Input::End => {
-                let (mut scorer, mut found) = (WordPhrases { scorer, signs: &self.signs }, Vec::new());
-                self.spotter.finish(&mut scorer, |detection| found.push(detection))?;
+                let found = self.reader.finish(false, scorer, &self.signs)?;
                 self.report(found);
                 self.enrol(Enrolment::finish);
             }
@@ -95,6 +94,11 @@ impl Session {
         core::mem::take(&mut self.events)
     }
 
+    /// The events that have not been collected yet, oldest first.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
     /// The `Sign` events that the last input would have given, if their signs were not to be ignored.
     pub fn ignored(&self) -> &[Event] {
         &self.ignored
@@ -116,19 +120,28 @@ impl Session {
         }
         self.now = frame.at;
         self.muted |= self.recorded_takes().is_some();
-        let (mut scorer, mut found) = (WordPhrases { scorer, signs: &self.signs }, Vec::new());
-        self.spotter.push(frame, &mut scorer, |detection| found.push(detection))?;
+        let found = self.reader.push(frame, scorer, &self.signs)?;
         let change = self.presence.push(frame);
         self.note_presence(change);
         self.report(found);
-        self.muted &= self.spotter.is_busy();
+        self.muted &= self.reader.is_busy();
         self.enrol(|enrolment, events| enrolment.push(frame, events));
         Ok(())
     }
 
+    /// Reports the movement in progress as unknown, and ignores the rest of it. Call this before the scorer's
+    /// signs change, so that no sign is dropped without a word.
+    pub fn give_up<S: Scorer + ?Sized>(&mut self, scorer: &mut S) -> Result<(), S::Error> {
+        if self.reader.is_busy() {
+            let found = self.reader.finish(true, scorer, &self.signs)?;
+            self.report(found);
+            self.muted = true;
+        }
+        Ok(())
+    }
+
     fn interrupt<S: Scorer + ?Sized>(&mut self, scorer: &mut S) -> Result<(), S::Error> {
-        let (mut scorer, mut found) = (WordPhrases { scorer, signs: &self.signs }, Vec::new());
-        self.spotter.interrupt(&mut scorer, |detection| found.push(detection))?;
+        let found = self.reader.finish(true, scorer, &self.signs)?;
         self.report(found);
         self.enrol(|enrolment, _| enrolment.interrupt());
         Ok(())
@@ -175,22 +188,18 @@ impl Session {
         self.events.push(Event::Hint { hint, message, at_ms: self.at_ms() });
     }
 
-    fn report(&mut self, found: Vec<Detection>) {
+    fn report(&mut self, found: Vec<Finding>) {
         if self.muted {
             return;
         }
-        for Detection { matched, start, end } in found {
-            let [start_ms, end_ms] = [start, end].map(|time| time.as_millis() as u64);
-            let times = Times { start_ms, end_ms, at_ms: self.at_ms() };
-            match (matched.map(|matched| (&self.signs[matched.sign], matched.confidence)), self.paused) {
-                (Some((sign, _)), None) if sign.role == Role::Pause => self.set_paused(Some(PausedBy::Sign)),
-                (Some((sign, _)), Some(PausedBy::Sign)) if sign.role == Role::Pause => self.set_paused(None),
+        for finding in found {
+            let (role, event) = finding.into_event(&self.signs, self.at_ms());
+            match (role, self.paused) {
+                (Role::Pause, None) => self.set_paused(Some(PausedBy::Sign)),
+                (Role::Pause, Some(PausedBy::Sign)) => self.set_paused(None),
                 (_, Some(_)) => {}
-                (Some((sign, score)), None) => {
-                    let events = if sign.role == Role::Ignore { &mut self.ignored } else { &mut self.events };
-                    events.push(Event::Sign { gloss: sign.gloss.clone(), id: sign.id, score, times });
-                }
-                (None, None) => self.events.push(Event::Unknown(times)),
+                (Role::Ignore, None) => self.ignored.push(event),
+                (Role::Word, None) => self.events.push(event),
             }
         }
     }
@@ -222,7 +231,7 @@ impl Session {
                 if let Some(message) = self.faults.get(&Fault::Camera) {
                     return Err(CommandError::Camera(message.clone()));
                 }
-                let (takes, posture) = (Takes { gloss, role, clips: Vec::new() }, self.spotter.posture);
+                let (takes, posture) = (Takes { gloss, role, clips: Vec::new() }, *self.posture());
                 self.teaching = Teaching::Recording(Enrolment::start(
                     takes,
                     wanted,
@@ -332,12 +341,23 @@ impl Session {
     /// pause that a sign began ends.
     pub fn set_signs(&mut self, signs: Vec<Sign>, posture: Posture) {
         // What is left of a sign in progress may look like another.
-        self.muted |= self.spotter.is_busy();
-        self.spotter.abandon();
-        (self.signs, self.spotter.posture) = (signs, posture);
+        self.muted |= self.reader.is_busy();
+        self.reader.abandon(posture);
+        self.signs = signs;
         if self.paused == Some(PausedBy::Sign) && self.signs.iter().all(|sign| sign.role != Role::Pause) {
             self.set_paused(None);
         }
+    }
+
+    /// Starts to read fingerspelled words against a list, or stops with `None`. It applies from the next time
+    /// that the hands are at rest, and a word that is in progress until then is reported as unknown.
+    pub fn set_lexicon(&mut self, lexicon: Option<Lexicon>) {
+        self.reader.set_lexicon(lexicon);
+    }
+
+    /// The number of words in the list for fingerspelling, if there is a list.
+    pub fn word_count(&self) -> Option<usize> {
+        self.reader.word_count()
     }
 
     /// The taught signs, in the scorer's order.
@@ -347,12 +367,12 @@ impl Session {
 
     /// How the signer's hands are read.
     pub fn posture(&self) -> &Posture {
-        &self.spotter.posture
+        self.reader.posture()
     }
 
     /// Whether the signs can be replaced now without losing a sign or a take that is in progress.
     pub fn is_idle(&self) -> bool {
-        (!self.spotter.is_busy() || self.faults.contains_key(&Fault::Frozen))
+        (!self.reader.is_busy() || self.faults.contains_key(&Fault::Frozen))
             && self.recorded_takes().is_none()
     }
 
@@ -360,9 +380,8 @@ impl Session {
     /// faults and the takes that have been kept all stay.
     pub fn restart(&mut self) {
         self.presence = Presence::default();
-        let posture = self.spotter.posture;
-        (self.spotter, self.now) = Default::default();
-        self.spotter.posture = posture;
+        self.now = Duration::ZERO;
+        self.reader.restart();
         self.enrol(|enrolment, _| enrolment.restart());
     }
 
@@ -391,27 +410,5 @@ impl Session {
             None if self.paused.is_some() => Condition::Paused,
             None => Condition::Ready,
         }
-    }
-}
-
-/// A scorer under which only words make phrases. A sign with another role never gets, or gives, the
-/// lower threshold that applies beside a recognised sign.
-struct WordPhrases<'a, S: ?Sized> {
-    scorer: &'a mut S,
-    signs: &'a [Sign],
-}
-
-impl<S: Scorer + ?Sized> Scorer for WordPhrases<'_, S> {
-    type Error = S::Error;
-
-    fn best_match(&mut self, take: &Take) -> Result<Option<Match>, S::Error> {
-        Ok(self.scorer.best_match(take)?.map(|matched| match self.signs[matched.sign].role {
-            Role::Word => matched,
-            _ => Match { phrase_offset: 0.0, ..matched },
-        }))
-    }
-
-    fn usual_length(&self) -> Duration {
-        self.scorer.usual_length()
     }
 }

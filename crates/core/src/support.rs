@@ -104,16 +104,17 @@ impl<E: Example> SupportSet<E> {
         self.examples.clear();
     }
 
-    /// The sign that `classifier` picks, among the `wanted` ones. Of two mirror images, only that
-    /// on the side of `articulation` is considered. `None` if there is no sign to pick.
+    /// The sign that `classifier` picks, or `None` if there is none to pick. `handicap` says how much to take
+    /// off each sign's score, or `None` to leave the sign out. Of two mirror images, only that on the side of
+    /// `articulation` is considered.
     pub fn classify(
         &self,
         query: &E,
         articulation: &Articulation,
         classifier: Classifier,
-        wanted: impl Fn(usize) -> bool,
+        handicap: impl Fn(usize) -> Option<f32>,
     ) -> Option<Nearest> {
-        let mut shortlist = self.shortlist(query, classifier, wanted);
+        let mut shortlist = self.shortlist(query, classifier, handicap);
         let on_other_side = |one: &Candidate<E>| {
             one.taught.articulation.opposes(articulation) && shortlist.iter().any(|other| one.mirrors(other))
         };
@@ -128,6 +129,14 @@ impl<E: Example> SupportSet<E> {
         })
     }
 
+    /// Finds the example that is most similar to a query: its sign, its place among that sign's, and the similarity.
+    pub fn nearest_example(&self, query: &E) -> Option<(usize, usize, f32)> {
+        let similarities = self.examples.iter().map(|example| example.similarity(query));
+        let (example, similarity) = similarities.enumerate().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let sign = self.signs.partition_point(|sign| sign.examples.end <= example);
+        Some((sign, example - self.signs[sign].examples.start, similarity))
+    }
+
     /// Runs the leave-one-out test on one example. Returns `None` if the sign has no such example.
     pub fn review(&mut self, sign: usize, example: usize) -> Option<Review> {
         let taught = self.signs.get(sign)?.clone();
@@ -136,7 +145,7 @@ impl<E: Example> SupportSet<E> {
         let (query, rest) =
             (&self.examples[last], self.sign(taught.examples.start..last, taught.articulation));
         let [whole, own] = [&taught, &rest].map(|taught| self.candidate(sign, taught, query));
-        let others = self.shortlist(query, Classifier::Blend, |other| other != sign);
+        let others = self.shortlist(query, Classifier::Blend, |other| (other != sign).then_some(0.0));
         let review = Review {
             own: (!own.examples.is_empty()).then(|| self.as_match(&own, query)),
             other: others
@@ -158,13 +167,12 @@ impl<E: Example> SupportSet<E> {
         &self,
         query: &E,
         classifier: Classifier,
-        wanted: impl Fn(usize) -> bool,
+        handicap: impl Fn(usize) -> Option<f32>,
     ) -> Vec<Candidate<'_, E>, SHORTLIST> {
         let mut shortlist: Vec<Candidate<E>, SHORTLIST> = Vec::new();
-        for (index, sign) in
-            self.signs.iter().enumerate().filter(|(i, sign)| wanted(*i) && !sign.examples.is_empty())
-        {
-            let candidate = self.candidate(index, sign, query);
+        for (index, sign) in self.signs.iter().enumerate().filter(|(_, sign)| !sign.examples.is_empty()) {
+            let Some(handicap) = handicap(index) else { continue };
+            let candidate = self.candidate(index, sign, query).with_handicap(handicap);
             let place =
                 shortlist.partition_point(|listed| classifier.rank(listed) >= classifier.rank(&candidate));
             if place < SHORTLIST {

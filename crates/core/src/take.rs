@@ -10,12 +10,14 @@ use crate::skeleton::Skeleton;
 use crate::stillness;
 
 /// Where the mouth is on an average signer.
-const USUAL_MOUTH: Point = Point::new(0.0, -0.45);
+pub(crate) const USUAL_MOUTH: Point = Point::new(0.0, -0.45);
 /// A hand that vanishes for no longer than this is interpolated. A longer bridge survives more blur, but
 /// invents more of the movement.
 const LONGEST_BRIDGE: Duration = Duration::from_millis(500);
 /// A hand is taken to be there for this long before it is first seen, and after it is last seen.
 const LONGEST_HOLD: Duration = Duration::from_millis(70);
+/// A take whose hands are out of view for longer than this lacks part of its sign.
+const LONGEST_DROPOUT: Duration = Duration::from_millis(400);
 
 /// Why a clip holds no sign.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -79,9 +81,9 @@ impl<'a> Take<'a> {
         }
     }
 
-    /// The longest time for which no hand is in view.
-    pub fn longest_gap(&self) -> Duration {
-        self.longest_without(|frame| self.shoulders.top_hand(frame).is_some())
+    /// Whether the hands are out of view for so long that part of the sign is missing.
+    pub fn has_dropout(&self) -> bool {
+        self.longest_without(|frame| self.shoulders.top_hand(frame).is_some()) > LONGEST_DROPOUT
     }
 
     /// The longest time for which no hand is raised.

@@ -23,8 +23,12 @@ const MIN_SIGNS_FOR_A_PART: usize = 20;
 /// A movement may be the start of a longer sign whose first half scores within this much of the best match.
 /// A wider margin cuts fewer long signs short, but delays more short ones.
 const OPENING_MARGIN: f32 = 0.1;
-/// The length of the N-best list.
-const N_BEST: usize = 3;
+/// The length of an N-best list: a match, and three alternatives.
+pub const N_BEST: usize = 4;
+/// A sign that is off the menu is less likely to be made than one on it, and the more so the shorter the menu
+/// is. It loses this much score for each unit of the log ratio of all the signs to those on the menu. A larger
+/// weight gets more signs of the menu right, and takes more of the others for them.
+const OFF_MENU_WEIGHT: f32 = 0.04;
 /// The assumed length of a sign while none is taught.
 const USUAL_LENGTH: Duration = Duration::from_millis(1300);
 
@@ -36,6 +40,19 @@ const ONE_SIGNER: f32 = 0.9;
 /// In the search for outliers, an example is compared with this many on each side of it, which keeps
 /// the time linear in the number of examples.
 const COMPARED_EACH_WAY: usize = 16;
+
+/// The likeliest signs, nearest first, each with the probability that it is the one that was made.
+pub type NBest = heapless::Vec<(usize, f32), N_BEST>;
+
+/// Takes each guess's chance of being right if those before it are wrong, and gives its chance outright. These
+/// never add up to more than 1.
+pub(crate) fn share_out<T>(guesses: impl Iterator<Item = (T, f32)>) -> impl Iterator<Item = (T, f32)> {
+    guesses.scan(1.0, |left, (guess, chance)| {
+        let share = *left * chance;
+        *left -= share;
+        Some((guess, share))
+    })
+}
 
 /// The user's choices about matching.
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +115,8 @@ pub struct Match {
     pub phrase_offset: f32,
     /// Whether it is clearly ahead of every other sign, and of the idle movements.
     pub unambiguous: bool,
+    /// Whether another sign is too near to tell the two apart.
+    pub has_rival: bool,
     /// How long the sign's examples take.
     pub length: Duration,
     /// The length of another sign that starts with this movement, if there is one.
@@ -112,6 +131,8 @@ pub struct Vocabulary<E> {
     lengths: heapless::Vec<Duration, MAX_SIGNS>,
     /// The sign and the number of each example that is an outlier, in ascending order.
     outliers: heapless::Vec<(u16, u16), { MAX_EXAMPLES / 2 }>,
+    /// The signs that are not being listened for, in ascending order.
+    off_menu: heapless::Vec<u16, MAX_SIGNS>,
     rejection: Rejection,
 }
 
@@ -123,14 +144,15 @@ impl<E: Example> Vocabulary<E> {
             openings: SupportSet::default(),
             lengths: heapless::Vec::new(),
             outliers: heapless::Vec::new(),
+            off_menu: heapless::Vec::new(),
             rejection,
         }
     }
 
-    /// Adds a sign, or changes nothing. An outlier among its examples is left out of matching, unless
-    /// they are `varied` by design.
-    pub fn add_sign(&mut self, examples: &[Descriptor<E>], varied: bool) -> Result<(), Full> {
-        let (sign, outliers) = (self.lengths.len(), if varied { Vec::new() } else { outliers(examples) });
+    /// Adds a sign, or changes nothing. An outlier among the first `checked` examples is left out of matching.
+    /// The rest are always used, and never make an outlier of another.
+    pub fn add_sign(&mut self, examples: &[Descriptor<E>], checked: usize) -> Result<(), Full> {
+        let (sign, outliers) = (self.lengths.len(), outliers(&examples[..checked.min(examples.len())]));
         let used = examples.iter().enumerate().filter(|(index, _)| !outliers.contains(index));
         let used = used.map(|(_, example)| example);
         let articulation = Articulation::of_all(used.clone().map(|example| example.articulation));
@@ -147,6 +169,18 @@ impl<E: Example> Vocabulary<E> {
         self.openings.clear();
         self.lengths.clear();
         self.outliers.clear();
+        self.off_menu.clear();
+    }
+
+    /// Says which signs are on the menu. The others still compete, so that they are not taken for those on it.
+    pub fn set_menu(&mut self, is_listed: impl Fn(usize) -> bool) {
+        self.off_menu =
+            (0..self.lengths.len()).filter(|&sign| !is_listed(sign)).map(|sign| sign as u16).collect();
+    }
+
+    /// Whether a sign is on the menu, as every sign is until [`Self::set_menu`].
+    pub fn is_listed(&self, sign: usize) -> bool {
+        self.off_menu.binary_search(&(sign as u16)).is_err()
     }
 
     /// How long the median sign takes.
@@ -156,19 +190,36 @@ impl<E: Example> Vocabulary<E> {
 
     /// The sign that a query is taken for. `None` if none is taught.
     pub fn classify(&self, query: &Descriptor<E>, classifier: Classifier) -> Option<Nearest> {
-        self.signs.classify(&query.whole, &query.articulation, classifier, |_| true)
+        self.search(&self.signs, query, classifier, |_| true)
     }
 
-    /// Lists the few nearest signs, nearest first, each with its confidence.
-    pub fn n_best(&self, query: &Descriptor<E>) -> heapless::Vec<(usize, f32), N_BEST> {
-        let mut best_few: heapless::Vec<Nearest, N_BEST> = heapless::Vec::new();
-        for _ in 0..N_BEST {
-            let unlisted = |sign: usize| best_few.iter().all(|listed| listed.sign != sign);
-            let found = self.signs.classify(&query.whole, &query.articulation, Classifier::Blend, unlisted);
-            let best = best_few.first().map(|best| best.score);
-            best_few.extend(found.map(|found| Nearest { runner_up: best.or(found.runner_up), ..found }));
-        }
-        best_few.iter().map(|found| (found.sign, self.rejection.confidence(found))).collect()
+    /// Finds the nearest of the `wanted` signs, as the menu weighs them.
+    fn search(
+        &self,
+        set: &SupportSet<E>,
+        query: &Descriptor<E>,
+        classifier: Classifier,
+        wanted: impl Fn(usize) -> bool,
+    ) -> Option<Nearest> {
+        let vocabulary_size = (self.lengths.len() - self.off_menu.len()).max(1);
+        let off_menu = OFF_MENU_WEIGHT * libm::logf(self.lengths.len() as f32 / vocabulary_size as f32);
+        let handicap = |sign| wanted(sign).then(|| if self.is_listed(sign) { 0.0 } else { off_menu });
+        let found = set.classify(&query.whole, &query.articulation, classifier, handicap)?;
+        Some(Nearest { vocabulary_size, ..found })
+    }
+
+    /// Lists the likeliest signs on the menu.
+    pub fn n_best(&self, query: &Descriptor<E>) -> NBest {
+        // Signs that are off the menu take their share of the probability too.
+        let mut ranked: heapless::Vec<usize, { 2 * N_BEST }> = heapless::Vec::new();
+        let next = core::iter::from_fn(|| {
+            let off_menu = ranked.iter().filter(|&&sign| !self.is_listed(sign)).count();
+            let wanted = |sign| !ranked.contains(&sign) && (off_menu < N_BEST || self.is_listed(sign));
+            let found = self.search(&self.signs, query, Classifier::Blend, wanted)?;
+            ranked.push(found.sign).ok()?;
+            Some((found.sign, self.rejection.confidence(&found)))
+        });
+        share_out(next).filter(|guess| self.is_listed(guess.0)).take(N_BEST).collect()
     }
 
     /// Finds the sign that a query is taken for, and sets it against the threshold.
@@ -176,10 +227,7 @@ impl<E: Example> Vocabulary<E> {
         let found = self.classify(query, policy.classifier)?;
         let [margin, in_phrase] = [1.0, PHRASE_SLIP]
             .map(|times| self.rejection.margin(&found, policy.slip * times * SLIP_PER_WINDOW));
-        let opened = || {
-            self.openings
-                .classify(&query.whole, &query.articulation, Classifier::Blend, |sign| sign != found.sign)
-        };
+        let opened = || self.search(&self.openings, query, Classifier::Blend, |sign| sign != found.sign);
         let longer = (in_phrase >= 0.0)
             .then(opened)
             .flatten()
@@ -195,9 +243,18 @@ impl<E: Example> Vocabulary<E> {
                 ),
             phrase_offset: in_phrase - margin,
             unambiguous: Rejection::is_unambiguous(&found),
+            has_rival: Rejection::has_rival(&found),
             length: found.articulation.length,
             longer_sign: longer.map(|other| other.articulation.length),
         })
+    }
+
+    /// Finds the example in use that is most similar to a query. Returns its sign, its place among all that were
+    /// given to [`Self::add_sign`], and the similarity.
+    pub fn nearest_example(&self, query: &Descriptor<E>) -> Option<(usize, usize, f32)> {
+        let (sign, used, similarity) = self.signs.nearest_example(&query.whole)?;
+        let is_used = |example: &usize| !self.outliers.contains(&(sign as u16, *example as u16));
+        Some((sign, (0..).filter(is_used).nth(used)?, similarity))
     }
 
     /// Runs the leave-one-out test on every example of a sign, in order. An outlier gives `None`.

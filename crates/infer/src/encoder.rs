@@ -1,6 +1,7 @@
 //! The sign encoder: an ONNX graph from a sign's features to an embedding.
 
 use fewsign_core::limits::EMBEDDING_LEN;
+use fewsign_core::motion::Motion;
 use fewsign_core::rejection::Rejection;
 use fewsign_core::{Cohort, Embedding, Layout, Take};
 
@@ -86,9 +87,23 @@ impl Encoder {
 
     /// Embeds a take, as the mean direction of its views.
     pub fn embed(&mut self, take: &Take) -> Result<Embedding> {
-        let Self { session, info, sums } = self;
+        let layout = self.info.layout;
+        self.embed_views(|read| layout.for_each_view(take, read))
+    }
+
+    /// Embeds the hands alone. Returns `None` if this encoder reads the whole body.
+    pub fn embed_motion(&mut self, motion: &Motion) -> Result<Option<Embedding>> {
+        let reads_hands = self.info.layout == Layout::Hands;
+        reads_hands.then(|| self.embed_views(|read| Layout::for_each_view_of_hands(motion, read))).transpose()
+    }
+
+    fn embed_views(
+        &mut self,
+        for_each_view: impl FnOnce(&mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
+    ) -> Result<Embedding> {
+        let Self { session, sums, .. } = self;
         sums.iter_mut().for_each(Vec::clear);
-        info.layout.for_each_view(take, |input| {
+        for_each_view(&mut |input| {
             let outputs = session.run(input)?;
             let norm = norm(outputs.get(EncoderOutput::Embedding as usize)?);
             for (index, sum) in sums.iter_mut().enumerate() {

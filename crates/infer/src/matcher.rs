@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use fewsign_core::classifier::Classifier;
 use fewsign_core::dtw::{self, Template};
+use fewsign_core::motion::Motion;
 use fewsign_core::rejection::Rejection;
 use fewsign_core::review::Findings;
 use fewsign_core::spotter::Scorer;
 use fewsign_core::support::Nearest;
-use fewsign_core::vocabulary::{Descriptor, Match, Policy, Vocabulary};
-use fewsign_core::{Articulation, Example, Take};
+use fewsign_core::vocabulary::{Descriptor, Match, NBest, Policy, Vocabulary};
+use fewsign_core::{Articulation, Embedding, Example, Take};
 
 use crate::{Encoder, Error, Model, Result};
 
@@ -48,25 +49,29 @@ pub trait Embedder: Send {
     /// Makes the descriptor of a take. `with_opening` costs twice as much, and lets a matcher tell when
     /// a movement is only the start of this sign.
     fn describe(&mut self, take: &Take, with_opening: bool) -> Result<Vec<u8>>;
+    /// Embeds a moment of fingerspelling. Returns `None` if there is no encoder that can.
+    fn embed_motion(&mut self, motion: &Motion) -> Result<Option<Embedding>>;
 }
 
 /// Compares movements with the signs that it has been taught. Signs are counted from 0, in the order
 /// in which they are added.
 pub trait Matcher: Embedder + Scorer<Error = Error> {
     /// Teaches a sign from its examples' descriptors. See [`Vocabulary::add_sign`].
-    fn add_sign(&mut self, examples: &[Vec<u8>], varied: bool) -> Result<()>;
+    fn add_sign(&mut self, examples: &[Vec<u8>], checked: usize) -> Result<()>;
     /// Forgets every sign.
     fn clear(&mut self);
+    /// Says which signs are on the menu, until they are cleared.
+    fn set_menu(&mut self, is_listed: &dyn Fn(usize) -> bool);
     /// The user's choices about matching.
     fn policy(&self) -> Policy;
     /// Changes those choices.
     fn set_policy(&mut self, policy: Policy);
     /// Finds the taught sign that a descriptor is taken for. Returns `None` if none is taught.
     fn classify(&self, query: &[u8], classifier: Classifier) -> Result<Option<Nearest>>;
-    /// Lists the few signs nearest to a descriptor, nearest first, each with its confidence.
-    fn n_best(&self, query: &[u8]) -> Result<Vec<(usize, f32)>>;
-    /// Tests each of a sign's examples against the rest of the vocabulary.
-    fn review(&mut self, sign: usize) -> Findings;
+    /// See [`Vocabulary::nearest_example`].
+    fn nearest_example(&self, query: &[u8]) -> Result<Option<(usize, usize, f32)>>;
+    /// Tests each of a sign's first `examples` against the rest of the vocabulary.
+    fn review(&mut self, sign: usize, examples: usize) -> Findings;
     /// How similar two descriptors are, up to 1.
     fn similarity(&self, a: &[u8], b: &[u8]) -> Result<f32>;
     /// The matcher's calibration.
@@ -81,6 +86,10 @@ trait Embed: Send + 'static {
 
     fn rejection(&self) -> Rejection;
 
+    fn encoder(&mut self) -> Option<&mut Encoder> {
+        None
+    }
+
     fn descriptor(&mut self, take: &Take, with_opening: bool) -> Result<Descriptor<Self::Example>> {
         let opening = with_opening.then(|| self.embed(&take.opening())).transpose()?;
         Ok(Descriptor { articulation: Articulation::of(take), whole: self.embed(take)?, opening })
@@ -88,7 +97,7 @@ trait Embed: Send + 'static {
 }
 
 impl Embed for Encoder {
-    type Example = fewsign_core::Embedding;
+    type Example = Embedding;
 
     fn embed(&mut self, take: &Take) -> Result<Self::Example> {
         Encoder::embed(self, take)
@@ -96,6 +105,10 @@ impl Embed for Encoder {
 
     fn rejection(&self) -> Rejection {
         self.info().rejection
+    }
+
+    fn encoder(&mut self) -> Option<&mut Encoder> {
+        Some(self)
     }
 }
 
@@ -118,6 +131,10 @@ impl<M: Embed> Embedder for M {
         let mut bytes = Vec::new();
         self.descriptor(take, with_opening)?.write(&mut bytes);
         Ok(bytes)
+    }
+
+    fn embed_motion(&mut self, motion: &Motion) -> Result<Option<Embedding>> {
+        self.encoder().map_or(Ok(None), |encoder| encoder.embed_motion(motion))
     }
 }
 
@@ -144,6 +161,10 @@ impl<M: Embed> Embedder for Taught<M> {
     fn describe(&mut self, take: &Take, with_opening: bool) -> Result<Vec<u8>> {
         self.method.describe(take, with_opening)
     }
+
+    fn embed_motion(&mut self, motion: &Motion) -> Result<Option<Embedding>> {
+        self.method.embed_motion(motion)
+    }
 }
 
 impl<M: Embed> Scorer for Taught<M> {
@@ -157,16 +178,32 @@ impl<M: Embed> Scorer for Taught<M> {
     fn usual_length(&self) -> Duration {
         self.vocabulary.usual_length()
     }
+
+    fn n_best(&mut self, take: &Take) -> Result<NBest> {
+        Ok(self.vocabulary.n_best(&self.method.descriptor(take, false)?))
+    }
+
+    fn is_listed(&self, sign: usize) -> bool {
+        self.vocabulary.is_listed(sign)
+    }
+
+    fn embed(&mut self, motion: &Motion) -> Result<Option<Embedding>> {
+        self.embed_motion(motion)
+    }
 }
 
 impl<M: Embed> Matcher for Taught<M> {
-    fn add_sign(&mut self, examples: &[Vec<u8>], varied: bool) -> Result<()> {
+    fn add_sign(&mut self, examples: &[Vec<u8>], checked: usize) -> Result<()> {
         let examples: Vec<_> = examples.iter().map(|bytes| parse(bytes)).collect::<Result<_>>()?;
-        Ok(self.vocabulary.add_sign(&examples, varied)?)
+        Ok(self.vocabulary.add_sign(&examples, checked)?)
     }
 
     fn clear(&mut self) {
         self.vocabulary.clear();
+    }
+
+    fn set_menu(&mut self, is_listed: &dyn Fn(usize) -> bool) {
+        self.vocabulary.set_menu(is_listed);
     }
 
     fn policy(&self) -> Policy {
@@ -181,12 +218,14 @@ impl<M: Embed> Matcher for Taught<M> {
         Ok(self.vocabulary.classify(&parse(query)?, classifier))
     }
 
-    fn n_best(&self, query: &[u8]) -> Result<Vec<(usize, f32)>> {
-        Ok(self.vocabulary.n_best(&parse(query)?).to_vec())
+    fn nearest_example(&self, query: &[u8]) -> Result<Option<(usize, usize, f32)>> {
+        Ok(self.vocabulary.nearest_example(&parse(query)?))
     }
 
-    fn review(&mut self, sign: usize) -> Findings {
-        Findings::new(&self.vocabulary.review(sign), &self.method.rejection(), self.policy.slip)
+    fn review(&mut self, sign: usize, examples: usize) -> Findings {
+        let mut reviews = self.vocabulary.review(sign);
+        reviews.truncate(examples);
+        Findings::new(&reviews, &self.method.rejection(), self.policy.slip)
     }
 
     fn similarity(&self, a: &[u8], b: &[u8]) -> Result<f32> {

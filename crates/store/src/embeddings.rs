@@ -10,7 +10,7 @@ use fewsign_core::{Frame, Posture, Sign, SignInfo};
 use rusqlite::Connection;
 
 use crate::examples::{self, Example, Sum};
-use crate::{Error, Result, Settings, Store, Summary, settings, signs};
+use crate::{Error, Result, Settings, Store, Summary, field, settings, signs};
 
 const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 /// Examples are read and embedded this many at a time, which bounds the memory that takes.
@@ -51,6 +51,8 @@ pub struct SignSet {
     pub settings: Settings,
     /// The signs, in order of id.
     pub signs: Vec<EmbeddedSign>,
+    /// The embeddings of the field examples, by their sign's id.
+    pub field: HashMap<i64, Vec<Vec<u8>>>,
     /// The counts and the fingerprint.
     pub summary: Summary,
 }
@@ -159,16 +161,25 @@ impl Store {
             embeddings.set_posture(&settings.posture);
             let ids = ids.concat();
             let stored: Vec<_> = ids.iter().map(|&example| embeddings.stored(&snapshot, example)).collect();
+            let learned = field::all(&snapshot)?;
             drop(snapshot);
 
             let missing: Vec<_> =
                 ids.iter().zip(&stored).filter(|row| row.1.is_none()).map(|row| *row.0).collect();
             let (live, needed): (HashSet<Sum>, HashSet<Sum>) = (
-                ids.iter().map(|example| example.1).collect(),
+                ids.iter().map(|example| example.1).chain(learned.iter().map(|one| one.1.sum)).collect(),
                 missing.iter().map(|example| example.1).collect(),
             );
             embeddings.made.retain(|sum, _| live.contains(sum));
             embeddings.make_stored(&connection, missing)?;
+            let mut field = HashMap::<i64, Vec<_>>::new();
+            for batch in learned.chunks(BATCH) {
+                embeddings
+                    .make(batch.iter().filter_map(|(_, one)| Some((one.sum, one.decode()?))).collect())?;
+                for (sign, example) in batch {
+                    field.entry(*sign).or_default().extend(embeddings.made.get(&example.sum).cloned());
+                }
+            }
             embeddings.unsaved.retain(|sum| needed.contains(sum));
             let mut examples = ids
                 .iter()
@@ -178,7 +189,7 @@ impl Store {
                 examples: examples.by_ref().take(info.examples).collect(),
                 sign: info.sign,
             };
-            Ok(SignSet { settings, signs: all.into_iter().map(embedded).collect(), summary })
+            Ok(SignSet { settings, signs: all.into_iter().map(embedded).collect(), field, summary })
         };
         self.explain(attempt())
     }

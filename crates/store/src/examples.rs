@@ -14,9 +14,9 @@ pub fn sum(aspect: f32, frames: &[u8]) -> Sum {
 
 /// An example as it is stored.
 pub struct Example {
-    aspect: f32,
-    format: i64,
-    frames: Vec<u8>,
+    pub aspect: f32,
+    pub format: i64,
+    pub frames: Vec<u8>,
     /// The sum that it had when it was first stored.
     pub sum: Sum,
 }
@@ -27,10 +27,9 @@ impl Example {
         Self { aspect, format: frames::FORMAT, sum: sum(aspect, &frames), frames }
     }
 
-    /// Reads a row of an aspect, a format, frames and a sum.
+    /// Reads a row that starts with an aspect, a format, frames and a sum.
     pub fn of_row(row: &Row) -> rusqlite::Result<Self> {
-        let (aspect, format, frames, sum) = row.try_into()?;
-        Ok(Self { aspect, format, frames, sum })
+        Ok(Self { aspect: row.get(0)?, format: row.get(1)?, frames: row.get(2)?, sum: row.get(3)? })
     }
 
     /// Reads an example and decodes it. Returns `None` if it is damaged or gone.

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use fewsign_core::limits::MAX_GLOSS_BYTES;
 use fewsign_core::{Role, Sign};
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::{Error, Result, signs};
 
@@ -16,6 +17,12 @@ use crate::{Error, Result, signs};
 pub fn gloss_key(gloss: &str) -> String {
     let words = gloss.split_whitespace().collect::<Vec<_>>().join(" ");
     caseless::default_case_fold_str(&words.nfd().collect::<String>()).nfd().collect()
+}
+
+/// Splits a text's [`gloss_key`] into letters, each with its accents.
+pub fn letters_of(text: &str) -> Vec<String> {
+    let key: Vec<char> = gloss_key(text).chars().collect();
+    key.chunk_by(|_, &next| is_combining_mark(next)).map(String::from_iter).collect()
 }
 
 /// Refuses a gloss that a store could not hold.

@@ -143,7 +143,7 @@ impl Described {
         self.matcher.clear();
         for clips in &episode.support {
             let examples: Vec<Vec<u8>> = clips.iter().map(|&clip| self.example(clip).into()).collect();
-            self.matcher.add_sign(&examples, false)?;
+            self.matcher.add_sign(&examples, examples.len())?;
         }
         Ok(())
     }

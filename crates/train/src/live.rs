@@ -99,7 +99,7 @@ fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut 
     let mut hear = |clips: &[ClipId]| {
         let clips: Vec<_> = clips.iter().map(|&(sign, clip)| &signs[sign].clips[clip]).collect();
         let events = run(&mut *described.matcher, episode, phrases::splice(&clips).into_iter())?;
-        let unknown = events.iter().filter(|event| matches!(event, Event::Unknown(_))).count();
+        let unknown = events.iter().filter(|event| matches!(event, Event::Unknown { .. })).count();
         anyhow::Ok((events.iter().filter_map(reported).collect::<Vec<_>>(), unknown))
     };
     let (mut queries, mut counts, mut right_signs) = (episode.queries.clone(), [0; 6], 0);

@@ -5,6 +5,7 @@ mod backend;
 mod calibrate;
 mod cohort;
 mod dataset;
+mod dialogue;
 mod episodes;
 mod epoch;
 mod evaluate;
@@ -47,6 +48,8 @@ enum Command {
     Evaluate(evaluate::Evaluation),
     /// Measures how often `fewsign run` would be right, be wrong, and let an untaught sign through.
     Live(live::Live),
+    /// Measures what menus, confirmed second guesses and field examples gain
+    Dialogue(dialogue::Dialogue),
     /// Measures encoders, and writes an HTML page with tables and plots.
     Report(report::Report),
     /// Writes invented signs, phrases, spelling or idle movements as a corpus.
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
         Command::Export(command) => command.run(),
         Command::Evaluate(command) => command.run(),
         Command::Live(command) => command.run(),
+        Command::Dialogue(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Starter(command) => command.run(),
         Command::Simulate(command) => command.run(),

@@ -10,13 +10,16 @@ use fewsign_core::wire::{Reader, Received};
 use fewsign_core::{Event, Reason, Role, SignInfo};
 use serialport::{SerialPort, TTYPort};
 
+use super::lists::Draft;
 use super::{OTHER_LIFE, POLL_PERIOD, Shared, fields};
-use crate::link::{Request, Status};
+use crate::link::{Request, SignName, Status};
 
 /// The kinds that the line itself sends, besides events. A looped or echoing line brings these back,
 /// and answering them would never end.
 const OWN_KINDS: [&str; 5] = ["START", "BEAT", "ITEM", "OK", "ERROR"];
 const CHANGES: [&str; 3] = ["TEACH", "UNDO", "FORGET"];
+/// These need no permission of the line's, but must not be carried out twice either.
+const DIALOGUE: [&str; 4] = ["MORE", "ONLY", "SPELL", "CONFIRM"];
 /// A change that comes again within this time, with the same tag, is a retry after a lost reply.
 const RETRY_WITHIN: Duration = Duration::from_secs(5);
 /// A page of a list is short, so that it never holds up a sign for long.
@@ -27,6 +30,7 @@ const USUAL_TAKES: u8 = 3;
 pub fn serve(shared: &Shared, mut port: TTYPort, done: &AtomicBool) -> Result<()> {
     let (mut reader, mut bytes) = (Reader::default(), [0; 256]);
     let mut last_change: Option<(Received, Instant)> = None;
+    let mut draft = Draft::default();
     port.set_timeout(POLL_PERIOD * 4)?;
     while !done.load(Ordering::Relaxed) {
         let count = match port.read(&mut bytes) {
@@ -56,14 +60,16 @@ pub fn serve(shared: &Shared, mut port: TTYPort, done: &AtomicBool) -> Result<()
             let retried = last_change
                 .as_ref()
                 .is_some_and(|(last, at)| *last == received && at.elapsed() < RETRY_WITHIN);
-            let answered = if retried { Ok(Vec::new()) } else { answer(shared, &kind, &received) };
+            let answered =
+                if retried { Ok(Vec::new()) } else { answer(shared, &kind, &received, &mut draft) };
             let reply = match &answered {
                 Ok(more) => [fields!["OK", received.number], more.clone()].concat(),
                 Err(reason) => fields!["ERROR", received.number, reason],
             };
             shared.post(reply, OTHER_LIFE);
             if answered.is_ok() && !retried {
-                last_change = CHANGES.contains(&kind.as_str()).then(|| (received, Instant::now()));
+                let is_change = CHANGES.iter().chain(&DIALOGUE).any(|change| *change == kind);
+                last_change = is_change.then(|| (received, Instant::now()));
             }
         }
     }
@@ -71,7 +77,12 @@ pub fn serve(shared: &Shared, mut port: TTYPort, done: &AtomicBool) -> Result<()
 }
 
 /// Carries out a command, and returns the fields that follow the tag in its `OK`.
-fn answer(shared: &Shared, kind: &str, received: &Received) -> Result<Vec<String>, Reason> {
+fn answer(
+    shared: &Shared,
+    kind: &str,
+    received: &Received,
+    draft: &mut Draft,
+) -> Result<Vec<String>, Reason> {
     if CHANGES.contains(&kind) && !shared.settings.allows_changes {
         return Err(Reason::Forbidden);
     }
@@ -97,6 +108,10 @@ fn answer(shared: &Shared, kind: &str, received: &Received) -> Result<Vec<String
         "UNDO" => Request::Undo,
         "CANCEL" => Request::Cancel,
         "FORGET" => Request::Forget { id: field(received, 1)?.ok_or(Reason::BadField)? },
+        "MORE" => return draft.add(received).map(|()| Vec::new()),
+        "ONLY" => Request::Only { glosses: draft.finish(received)? },
+        "SPELL" => Request::Spell { words: draft.finish(received)? },
+        "CONFIRM" => Request::Confirm { sign: SignName::Id(field(received, 1)?.ok_or(Reason::BadField)?) },
         _ => return Err(Reason::UnknownCommand),
     };
     ask(request).map(|_| Vec::new())

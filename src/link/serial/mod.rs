@@ -2,6 +2,7 @@
 //! holds up recognition. `docs/serial.md` is the specification.
 
 mod commands;
+mod lists;
 pub mod port;
 mod writer;
 
@@ -114,18 +115,15 @@ impl Serial {
 
 impl Output for Serial {
     fn send(&mut self, event: &Event) -> Result<()> {
-        let fields = match event {
-            Event::Sign { gloss, .. } if self.shared.is_plain() => fields![one_line(gloss)],
-            _ if self.shared.is_plain() => return Ok(()),
-            // The line's own faults show as a `START` and a gap in the numbers.
-            Event::Fault { fault: Fault::Serial, .. } | Event::Cleared { fault: Fault::Serial } => {
-                return Ok(());
+        let life = if event.movement().is_some() { SIGN_LIFE } else { OTHER_LIFE };
+        match event {
+            _ if self.shared.is_plain() => {
+                event.text().into_iter().for_each(|text| self.shared.post(fields![one_line(text)], life));
             }
-            _ => event.serial_fields(),
-        };
-        let life =
-            if matches!(event, Event::Sign { .. } | Event::Unknown(_)) { SIGN_LIFE } else { OTHER_LIFE };
-        self.shared.post(fields, life);
+            // The line's own faults show as a `START` and a gap in the numbers.
+            Event::Fault { fault: Fault::Serial, .. } | Event::Cleared { fault: Fault::Serial } => {}
+            _ => event.serial_lines().for_each(|fields| self.shared.post(fields, life)),
+        }
         Ok(())
     }
 

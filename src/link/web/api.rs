@@ -18,7 +18,7 @@ use tokio_stream::wrappers::BroadcastStream;
 
 use super::failure::Result;
 use super::guard::{EVENTS, IMPORT, guard};
-use super::{Site, TIMEOUT, page, signs, transfer};
+use super::{Site, TIMEOUT, dialogue, page, signs, transfer};
 use crate::link::Request;
 use crate::link::clip::Clip;
 use crate::link::view::PREVIEW_SIDE;
@@ -26,7 +26,9 @@ use crate::link::view::PREVIEW_SIDE;
 pub type Shared = State<Arc<Site>>;
 
 pub fn router(site: Arc<Site>) -> Router {
-    Router::new()
+    let dialogue = dialogue::PATHS.into_iter().zip(dialogue::routes());
+    dialogue
+        .fold(Router::new(), |router, (path, route)| router.route(path, route))
         .route("/", get(page::page))
         .route(EVENTS, get(async |site: Shared| follow(site.handle.broadcast.events.subscribe())))
         .route("/watch", get(async |site: Shared| follow(site.handle.broadcast.watch())))

@@ -29,6 +29,9 @@ impl IntoResponse for Failure {
             .or_else(|| error.downcast_ref().map(of_library))
             .or_else(|| error.downcast_ref().map(of_store))
             .unwrap_or_else(|| json!({ "kind": Reason::Failed }));
+        if let Some(error) = error.downcast_ref::<RequestError>() {
+            body["reason"] = error.reason().name().into();
+        }
         body["message"] = format!("{error:#}").into();
         (StatusCode::UNPROCESSABLE_ENTITY, Json(body)).into_response()
     }

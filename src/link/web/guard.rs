@@ -15,13 +15,13 @@ use constant_time_eq::constant_time_eq;
 use tokio::time::timeout;
 
 use super::connections::InService;
-use super::{Site, TIMEOUT};
+use super::{Site, TIMEOUT, dialogue};
 
 /// The paths that start with this read their own, large, bodies.
 pub const IMPORT: &str = "/import/";
 const MAX_BODY_BYTES: usize = 4 << 10;
 
-/// The one path that is open to other origins, and to the read-only token.
+/// The one path that is open to the read-only token. Other origins may use it, and the paths of the dialogue.
 pub const EVENTS: &str = "/events";
 
 /// The address of ours that a connection came to.
@@ -62,10 +62,14 @@ async fn receive(request: Request, in_service: &InService) -> Result<Request, (S
     if request.uri().path().starts_with(IMPORT) {
         return Ok(request);
     }
+    let (limit, too_large) = match dialogue::PATHS.contains(&request.uri().path()) {
+        true => (fewsign::MAX_LIST_BYTES, "A list may be 2 MB at most."),
+        false => (MAX_BODY_BYTES, "A request's body may be 4 kB at most."),
+    };
     let (head, body) = request.into_parts();
-    let body = timeout(TIMEOUT, to_bytes(body, MAX_BODY_BYTES)).await;
+    let body = timeout(TIMEOUT, to_bytes(body, limit)).await;
     let body = body.or(Err((StatusCode::REQUEST_TIMEOUT, "The request did not arrive in time.")))?;
-    let body = body.or(Err((StatusCode::PAYLOAD_TOO_LARGE, "A request's body may be 4 kB at most.")))?;
+    let body = body.or(Err((StatusCode::PAYLOAD_TOO_LARGE, too_large)))?;
     in_service.set(true);
     Ok(Request::from_parts(head, Body::from(body)))
 }
@@ -78,6 +82,7 @@ fn check(
 ) -> Result<Option<HeaderValue>, (StatusCode, &'static str)> {
     let text = |name: HeaderName| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let (host, only_events) = (text(header::HOST).unwrap_or_default(), request.uri().path() == EVENTS);
+    let for_kiosk = only_events || dialogue::PATHS.contains(&request.uri().path());
     if !is_ours(host, reached, &site.settings.hosts) {
         return Err((
             StatusCode::FORBIDDEN,
@@ -88,12 +93,11 @@ fn check(
         ["http://", "https://"].iter().any(|scheme| origin.strip_prefix(scheme) == Some(host))
     };
     let foreign = text(header::ORIGIN).filter(|origin| !is_own(origin));
-    if foreign
-        .is_some_and(|origin| !only_events || site.settings.origins.iter().all(|listed| listed != origin))
+    if foreign.is_some_and(|origin| !for_kiosk || site.settings.origins.iter().all(|listed| listed != origin))
     {
         return Err((
             StatusCode::FORBIDDEN,
-            "Another site may only read /events, and only if it is in `web_origins`.",
+            "Another site may only use /events, /only, /spell and /confirm, and only if it is in `web_origins`.",
         ));
     }
     let in_query =
@@ -103,7 +107,10 @@ fn check(
         .or(in_query)
         .unwrap_or_default();
     let is = |token: &str| constant_time_eq(token.as_bytes(), given.as_bytes());
-    if !(is(&site.tokens.page) || (only_events && is(&site.tokens.events))) {
+    if !(is(&site.tokens.page)
+        || (only_events && is(&site.tokens.events))
+        || (for_kiosk && is(&site.tokens.kiosk())))
+    {
         return Err((
             StatusCode::UNAUTHORIZED,
             "The token is missing or wrong: open the link that `sudo fewsign link` prints.",

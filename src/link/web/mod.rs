@@ -4,6 +4,7 @@
 
 mod api;
 mod connections;
+mod dialogue;
 mod failure;
 mod guard;
 mod page;
@@ -38,7 +39,7 @@ pub struct Settings {
     pub address: SocketAddr,
     /// The names of this device, besides its addresses.
     pub hosts: Vec<String>,
-    /// The other sites that may read its events.
+    /// The other sites that may read its events, and lead the dialogue.
     pub origins: Vec<String>,
 }
 
@@ -50,6 +51,9 @@ pub struct Links {
     pub page: String,
     /// The link with the token that can only read events.
     pub events: String,
+    /// The same link, with the token that can also lead the dialogue.
+    #[serde(default)]
+    pub kiosk: String,
 }
 
 impl Links {
@@ -60,6 +64,7 @@ impl Links {
         Self {
             page: format!("http://{address}/?token={}", tokens.page),
             events: format!("http://{address}/events?token={}", tokens.events),
+            kiosk: format!("http://{address}/events?token={}", tokens.kiosk()),
         }
     }
 }

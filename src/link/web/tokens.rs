@@ -30,6 +30,11 @@ fn device() -> String {
 }
 
 impl Tokens {
+    /// Allows `/events` and the routes of the dialogue. It is a hash of the page's token, so it is revoked with that.
+    pub fn kiosk(&self) -> String {
+        fewsign_graphs::sha256(format!("kiosk/{}", self.page).as_bytes())[..32].into()
+    }
+
     /// Makes them if need be. If they cannot be saved, they last until the service stops.
     pub fn load(store: &Store) -> Result<Self> {
         let (path, device) = (store.beside("tokens"), device());

@@ -6,16 +6,19 @@
 //!
 //! Each wait trades delay against splitting a sign in two. They were chosen on signs held out of training.
 
+mod detection;
 mod lattice;
 mod phrase;
 
 use core::time::Duration;
 
-use crate::body::{RAISED_ABOVE, Shoulders};
-use crate::landmarks::{Frame, Point, Side};
+use crate::body::{LastShoulders, RAISED_ABOVE, Shoulders};
+use crate::landmarks::{Frame, Side};
+use crate::motion::Motion;
 use crate::stillness::{Clock, Tick};
-use crate::vocabulary::Match;
-use crate::{Posture, Take};
+use crate::vocabulary::{Match, NBest};
+use crate::{Embedding, Posture, Take};
+pub use detection::Detection;
 use phrase::{Endpoint, Phrase};
 
 /// A hand that is up for less than this made no sign.
@@ -42,17 +45,21 @@ pub trait Scorer {
 
     /// How long a sign usually takes.
     fn usual_length(&self) -> Duration;
-}
 
-/// A sign, or a movement that is none of those taught.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Detection {
-    /// The sign, if it is a taught one.
-    pub matched: Option<Match>,
-    /// The time of its first frame.
-    pub start: Duration,
-    /// The time of its last frame.
-    pub end: Duration,
+    /// Lists the likeliest signs on the menu.
+    fn n_best(&mut self, _take: &Take) -> Result<NBest, Self::Error> {
+        Ok(NBest::new())
+    }
+
+    /// Whether a sign is on the menu.
+    fn is_listed(&self, _sign: usize) -> bool {
+        true
+    }
+
+    /// Embeds a moment of fingerspelling. Returns `None` if there is no encoder that can.
+    fn embed(&mut self, _motion: &Motion) -> Result<Option<Embedding>, Self::Error> {
+        Ok(None)
+    }
 }
 
 /// Where the hands are.
@@ -96,10 +103,11 @@ pub struct Spotter {
     state: State,
     raised: Raised,
     lost: bool,
+    /// Whether the hands lie low and still.
+    resting: bool,
     clock: Clock,
     phrase: Phrase,
-    /// The last shoulders that were seen, which stand in when a frame has none.
-    last_shoulders: Option<[Point; 2]>,
+    shoulders: LastShoulders,
     newest: Duration,
 }
 
@@ -115,13 +123,14 @@ impl Spotter {
             return Ok(());
         }
         self.newest = frame.at;
-        let mut frame = self.with_shoulders(frame);
+        let mut frame = self.shoulders.fill_in(frame);
         self.posture.apply(&mut frame);
         let (real, tick, shoulders) = (frame.at, self.clock.push(&mut frame), Shoulders::of_frame(&frame));
         let depth = shoulders.and_then(|shoulders| shoulders.top_hand(&frame)).filter(|&y| y < RAISED_ABOVE);
         self.lost = depth.is_none()
             && self.raised.depth < HIGH_ABOVE
             && shoulders.is_none_or(|s| wrist_high(&s, &frame));
+        self.resting = tick.resting;
         match (self.state, depth) {
             (State::Down, None) => return Ok(()),
             (State::Down, Some(_)) => self.phrase.start(tick.at, real),
@@ -133,7 +142,7 @@ impl Spotter {
             _ => {}
         }
         if !tick.is_skipped() {
-            self.phrase.keep(Frame { at: tick.at, ..frame });
+            self.phrase.frames.push(Frame { at: tick.at, ..frame });
         }
         let Some(depth) = depth else { return self.lower(scorer, &mut report) };
         self.raised = Raised { at: tick.at, real, depth };
@@ -206,6 +215,7 @@ impl Spotter {
         }
         self.add_last_boundary(scorer)?;
         self.state = State::Down;
+        self.phrase.cut_off = self.lost;
         self.phrase.decide(Endpoint::Certain, scorer, &mut report)
     }
 
@@ -220,6 +230,7 @@ impl Spotter {
         }
         self.add_last_boundary(scorer)?;
         self.state = State::Down;
+        self.phrase.cut_off = true;
         self.phrase.give_up(0, scorer, &mut report)
     }
 
@@ -233,6 +244,11 @@ impl Spotter {
         self.lost
     }
 
+    /// Whether everything is decided, and the hands are down or lie still on a desk.
+    pub fn is_at_rest(&self) -> bool {
+        self.state == State::Down || (self.resting && !self.is_busy())
+    }
+
     /// Whether the signer is in the middle of something.
     pub fn is_busy(&self) -> bool {
         match self.state {
@@ -240,17 +256,6 @@ impl Spotter {
             State::Still(_) => self.phrase.is_open(),
             State::Moving | State::Lowering { .. } => true,
         }
-    }
-
-    fn with_shoulders(&mut self, frame: &Frame) -> Frame {
-        let mut frame = frame.clone();
-        let [left, right] = Side::BOTH.map(Side::shoulder);
-        if Shoulders::of_frame(&frame).is_some() {
-            self.last_shoulders = Some([frame.points[left], frame.points[right]]);
-        } else if let Some(last) = self.last_shoulders {
-            [frame.points[left], frame.points[right]] = last;
-        }
-        frame
     }
 }
 

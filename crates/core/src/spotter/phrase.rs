@@ -7,15 +7,11 @@ use core::time::Duration;
 use heapless::Vec;
 
 use super::lattice::{Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path};
-use super::{Detection, MIN_SIGN_LENGTH, Scorer};
+use super::{Detection, Scorer};
+use crate::buffer::FrameBuffer;
 use crate::limits::MAX_SIGN_LENGTH;
 use crate::vocabulary::Match;
-use crate::{Frame, Take};
 
-/// Frames are kept no closer together than this, which bounds their number at any frame rate.
-const CLOSEST_FRAMES: Duration = Duration::from_millis(25);
-/// The longest sign, and room to go on before old frames must be dropped.
-const MAX_FRAMES: usize = (MAX_SIGN_LENGTH.as_millis() / CLOSEST_FRAMES.as_millis()) as usize + 64;
 /// A hop is the time between two boundaries. The usual sign has this many. More hops place signs more
 /// exactly, and cost more runs of the encoder.
 const HOPS_IN_A_SIGN: u32 = 10;
@@ -65,7 +61,9 @@ struct Reported {
 
 #[derive(Default)]
 pub struct Phrase {
-    frames: Vec<Frame, MAX_FRAMES>,
+    pub frames: FrameBuffer,
+    /// Whether the phrase has ended because the hands vanished.
+    pub cut_off: bool,
     /// What lies before the first has been decided.
     boundaries: Vec<Boundary, MAX_BOUNDARIES>,
     last: Option<Reported>,
@@ -92,17 +90,7 @@ impl Phrase {
             at_rest: true,
             hypotheses: Vec::new(),
         }]);
-        (self.last, self.unexplained, self.anchor) = (None, None, None);
-    }
-
-    pub fn keep(&mut self, frame: Frame) {
-        if self.frames.last().is_some_and(|last| frame.at - last.at < CLOSEST_FRAMES) {
-            return;
-        }
-        if self.frames.is_full() {
-            self.frames.retain(|kept| frame.at - kept.at <= MAX_SIGN_LENGTH);
-        }
-        self.frames.extend([frame]);
+        (self.last, self.unexplained, self.anchor, self.cut_off) = (None, None, None, false);
     }
 
     /// Whether there is movement that has not been decided.
@@ -172,7 +160,7 @@ impl Phrase {
         {
             let (span, start) = (self.boundaries.len() - from, self.boundaries[from].at);
             if hypotheses.iter().all(|hypothesis| hypothesis.span != span) {
-                let Some(take) = self.take(start, at) else { continue };
+                let Some(take) = self.frames.take(start, at) else { continue };
                 hypotheses.extend(
                     scorer.best_match(&take)?.map(|matched| Hypothesis::new(matched, span, take.length())),
                 );
@@ -182,22 +170,13 @@ impl Phrase {
         Ok(())
     }
 
-    /// Cuts out a movement. Returns `None` if the hands only rest, or if it is too short or too long to be
-    /// a sign.
-    fn take(&self, start: Duration, end: Duration) -> Option<Take<'_>> {
-        let (from, to) =
-            (self.frames.partition_point(|f| f.at < start), self.frames.partition_point(|f| f.at <= end));
-        let frames = self.frames.get(from..to).filter(|_| end.saturating_sub(start) <= MAX_SIGN_LENGTH)?;
-        Take::new(frames).ok().filter(|take| !take.is_resting() && take.length() >= MIN_SIGN_LENGTH)
-    }
-
     fn best_match<J: Scorer>(
         &self,
         start: Duration,
         end: Duration,
         scorer: &mut J,
     ) -> Result<Option<Match>, J::Error> {
-        self.take(start, end).map_or(Ok(None), |take| scorer.best_match(&take))
+        self.frames.take(start, end).map_or(Ok(None), |take| scorer.best_match(&take))
     }
 
     /// Reports the signs that later frames are unlikely to change.
@@ -302,8 +281,10 @@ impl Phrase {
         if Self::can_anchor(&hypothesis) {
             self.anchor = Some((hypothesis.matched.sign, end));
         }
+        let n_best = self.frames.take(start, end).map(|take| scorer.n_best(&take)).transpose()?;
         report(Detection {
-            matched: Some(hypothesis.matched),
+            matched: Ok(hypothesis.matched),
+            n_best: n_best.unwrap_or_default(),
             start: self.boundaries[segment.from].left,
             end: self.boundaries[segment.to].reached,
         });
@@ -319,7 +300,7 @@ impl Phrase {
     ) -> Result<Option<f32>, J::Error> {
         let (taught, parts) = (last.hypothesis.matched, [last.hypothesis.score, next.hypothesis.score]);
         let same = taught.sign == next.hypothesis.matched.sign;
-        if same && self.take(next.start, next.end).is_some_and(|take| take.motion().is_still()) {
+        if same && self.frames.take(next.start, next.end).is_some_and(|take| take.motion().is_still()) {
             return Ok(Some(parts[0]));
         }
         if next.start > last.end + taught.length {
@@ -346,13 +327,15 @@ impl Phrase {
         scorer: &mut J,
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
+        let cut_off = self.cut_off && to + 1 == self.boundaries.len();
         let (from, to) = (&self.boundaries[from], &self.boundaries[to]);
-        let mut is_sign = self.take(from.at, to.at).is_some();
+        let mut is_sign = self.frames.take(from.at, to.at).is_some();
         for neighbour in neighbours.iter().flatten() {
             is_sign = is_sign && !self.explains(neighbour, from.at, to.at, scorer)?;
         }
+        let take = self.frames.take(from.at, to.at).filter(|_| self.unexplained.is_none());
         if let Some(start) = self.unexplained.take().or(is_sign.then_some(from.left)) {
-            report(Detection { matched: None, start, end: to.reached });
+            report(Detection::unknown(take, cut_off, [start, to.reached], scorer)?);
         }
         Ok(())
     }
