@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints each gloss that arrives on a serial port. It needs pyserial.
+"""Prints each gloss and each spelled word that arrives on a serial port. It needs pyserial.
 
 Usage: read_serial.py /dev/ttyUSB0
 """
@@ -44,5 +44,5 @@ if __name__ == "__main__":
     with serial.Serial(sys.argv[1], 115200, timeout=0.1) as port:
         for line in fresh_lines(port):
             match fields(line):
-                case [_, "SIGN", _, gloss, *_]:
+                case [_, "SIGN", _, gloss, *_] | [_, "WORD", gloss, *_]:
                     print(gloss, flush=True)

@@ -79,10 +79,6 @@ function signCard(sign, review, problems) {
   };
   const remove = (/** @type {HTMLElement} */ target) =>
     changeStore("remove", { id }, (removed) => `Removed ${quote(removed.gloss)}.`, placeOf(target, "signs"));
-  const addTakes = () => {
-    lessonForm.gloss = gloss;
-    location.hash = "teach";
-  };
   return h(
     "li",
     { key: id, tabindex: -1 },
@@ -93,7 +89,7 @@ function signCard(sign, review, problems) {
       "div",
       { class: "row" },
       button("Replay", gloss, replay, { "aria-expanded": String(isReplayed) }),
-      button("Add takes", `to ${gloss}`, addTakes),
+      button("Add takes", `to ${gloss}`, () => addTakes(gloss)),
       button("Rename", gloss, rename),
       button("Remove", gloss, remove),
     ),
@@ -129,6 +125,7 @@ function taughtSignsView(contents) {
   ];
   return [
     h("p", { id: "count", role: "status" }, summary),
+    snapshot && usageView(snapshot),
     pagedList("signs", found, (row) => signCard(row, row.review, row.problems)),
     (removed.length > 0 || notice?.place?.list === "removed") && [
       h("h3", {}, "Removed"),

@@ -49,6 +49,7 @@ function currentCue(panel) {
   if (paused) return { kind: "wait", text: "Paused", lines };
   const isLatest = last && !(outcome && lesson && lesson.at_ms >= last.at_ms);
   if (isLatest && uptime_ms - last.at_ms < GLOSS_SHOWN_MS) {
+    if (last.word) return { kind: "good", text: last.word, lines };
     if (last.matched?.role === "word") return { kind: "good", text: last.matched.gloss, lines };
     return { kind: "wait", text: last.matched ? "(ignored)" : "(unknown)", lines };
   }
@@ -74,6 +75,7 @@ function stageView(panel) {
         "ul",
         { id: "remarks", class: "lines" },
         snapshot?.paused && h("li", { key: "paused", class: "row" }, "No sign is reported during a pause.", resume),
+        snapshot && listeningLines(snapshot),
         lines,
         snapshot && panel !== "aim" && panel !== "health" && pictureLine(snapshot),
         faults.map((fault) => verdict(fault === "no_signs" ? "plain" : "bad", FAULTS[fault].title, FAULTS[fault].cure)),

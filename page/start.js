@@ -68,6 +68,7 @@ follow({
   },
   snapshot(now) {
     followLesson(now);
+    followSitting(now);
     update();
   },
   disconnect() {

@@ -59,8 +59,14 @@ function teachingCue({ lesson, framing }) {
   if (lesson?.stage !== "countdown" && lesson?.stage !== "recording") return { kind: "wait", text: "Saving…" };
   if (!framing) return { kind: "bad", text: "⚠ Step into view", lines: [h("li", {}, "The camera sees nobody.")] };
   const placing = framing !== "ok" && verdict("bad", "Your place", `${HINTS[framing]}.`);
-  if (lesson.stage === "countdown") return { kind: "wait", text: `Hands down: ${lesson.seconds}`, lines: placing };
-  const prompt = `Sign now: ${lesson.takes.length + 1} of ${lesson.wanted}`;
+  const letter = currentLetter() === lesson.gloss ? quote(lesson.gloss) : undefined;
+  if (lesson.stage === "countdown")
+    return {
+      kind: "wait",
+      text: `${letter ? `Next is ${letter}. ` : ""}Hands down: ${lesson.seconds}`,
+      lines: placing,
+    };
+  const prompt = `Sign ${letter ? `${letter} ` : ""}now: ${lesson.takes.length + 1} of ${lesson.wanted}`;
   if (!lesson.refused) return { kind: "go", text: prompt, lines: placing };
   const refusal = verdict("bad", "That take was not kept", explain({ kind: lesson.refused }));
   return { kind: "go", text: `⚠ Again. ${prompt}`, lines: [refusal, placing] };
@@ -175,12 +181,15 @@ function taughtView(lesson, isPaused) {
 
 function teachPanel() {
   const lesson = snapshot?.lesson;
-  if (lesson && isInProgress(lesson)) return lessonInProgressView(lesson);
+  if (lesson && isInProgress(lesson)) return [sittingView(), lessonInProgressView(lesson)];
   const failed = lesson?.stage === "abandoned" ? lesson : snapshot && interrupted;
   return [
+    sittingView(),
     lessonFormView(),
     failed &&
+      !sitting?.isStopped &&
       button(`Teach ${quote(failed.gloss)} again`, "", () => startLesson(failed.gloss, failed.wanted, failed.role)),
     lesson?.stage === "taught" && taughtView(lesson, !!snapshot?.paused),
+    alphabetFormView(),
   ];
 }

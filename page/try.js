@@ -104,10 +104,11 @@ function learningView({ movement, matched, others, learned }) {
 
 /** @param {Attempt} attempt */
 function attemptCard(attempt) {
-  const { movement, at_ms, matched, others } = attempt;
+  const { movement, at_ms, matched, word, others } = attempt;
   const scored = (/** @type {Candidate} */ { id, gloss, score }) =>
     `${signWithId(id)?.gloss ?? gloss} ${percent(score)}`;
-  const title = !matched ? "? unknown" : `${matched.role === "ignore" ? "Ignored, as" : "✓"} ${scored(matched)}`;
+  const unmatched = word ? `✓ Spelled: ${word}` : "? unknown";
+  const title = !matched ? unmatched : `${matched.role === "ignore" ? "Ignored, as" : "✓"} ${scored(matched)}`;
   const nearest = others.length > 0 && ` · ${matched ? "Runners-up" : "Nearest"}: ${others.map(scored).join(", ")}`;
   return h(
     "li",

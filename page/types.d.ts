@@ -26,10 +26,15 @@ type Snapshot = {
   serial_port: string | null;
   dropped_serial_lines: number;
   dropped_stdout_lines: number;
+  menu: number | null;
+  words: number | null;
+  field_examples: number;
+  usage: SignUsage[];
   days: Day[];
   lesson: Lesson | null;
   attempts: Attempt[];
 };
+type SignUsage = { id: number; gloss: string; reported: number; near_misses: number };
 type CameraHealth = { fps: number; tracked_fps: number; light: number; damaged_frames: number };
 type Day = {
   day: string;
@@ -52,6 +57,7 @@ type Attempt = {
   movement: number;
   at_ms: number;
   matched: Candidate | null;
+  word: string | null;
   others: Candidate[];
   learned: Addition | null;
 };

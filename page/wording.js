@@ -57,6 +57,7 @@ const FAILURES = {
   unreadable_file: "The file cannot be read. Choose it again.",
 
   empty_gloss: "Give the sign a name.",
+  no_letters: "No letter is left to teach. Type others, or untick “Skip”.",
   long_gloss: "That name is too long. Choose a shorter one.",
   bad_gloss: "Two signs have that name, spelt in different ways. Type one of them exactly.",
   gloss_taken: ({ gloss }) => `There is a sign called ${quote(gloss)} already. Rename one of the two.`,

@@ -47,3 +47,27 @@ fn people_who_are_not_signing_give_no_gloss() {
     let events = Sandbox::with_data().run("fewsign run --starter --input data/video-no-signing");
     assert_eq!(field(&events, "gloss"), [""; 0]);
 }
+
+/// Each signer's words are read with the letters of the other three.
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn words_are_spelled_with_other_peoples_letters() {
+    let (sandbox, mut counts) = (Sandbox::with_data(), [0; 3]);
+    for signer in ["0", "1"] {
+        for (corpus, is_own) in [("letters", false), ("spelled", true)] {
+            let clips = sandbox.recordings(&format!("data/{corpus}")).into_iter();
+            let clips = clips.filter(|(label, _)| (label.signer == signer) == is_own);
+            sandbox.corpus(corpus, clips.map(|(label, recording)| (label.gloss, recording)));
+        }
+        sandbox.run(&format!("fewsign enroll --store {signer}.db --corpus letters"));
+        let report = sandbox
+            .run(&format!("fewsign evaluate --store {signer}.db spelled --spell data/spelled/words.txt"));
+        for line in report.iter().filter(|line| line["result"] == "sign") {
+            for (count, name) in counts.iter_mut().zip(["right", "wrong", "missed"]) {
+                *count += line[name].as_u64().unwrap();
+            }
+        }
+    }
+    println!("right, wrong and missed: {counts:?}");
+    assert!(counts[0] >= 11 && counts[1] <= 2);
+}

@@ -10,8 +10,9 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use common::*;
+use fastrand::Rng;
 use fewsign_core::wire;
-use fewsign_signer::{Film, HEIGHT, Sign, WIDTH};
+use fewsign_signer::{Film, HEIGHT, Performance, Person, Sign, WIDTH};
 use kiosk::*;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::Signal;
@@ -372,4 +373,38 @@ fn the_speech_example_speaks_each_gloss() {
     let mut speak = std::process::Command::new(root().join("examples/speak.sh"));
     let sound = succeed(speak.arg("--stdout").stdin(File::open(sandbox.path("events")).unwrap())).stdout;
     assert!(sound.len() > 20_000 && sound.windows(8).filter(|bytes| bytes == b"WAVEfmt ").count() == 2);
+}
+
+#[test]
+fn a_receiver_sets_menus_and_lists_and_confirms_a_sign() {
+    let sandbox = Sandbox::with_store();
+    sandbox.run("fewsign-train simulate letters -o letters --signers 1");
+    sandbox.run("fewsign enroll --corpus letters");
+    let (mut kiosk, mut receiver) = start(&sandbox, "field_examples = 1\nserial_changes = true");
+    for (command, reply) in
+        [("MORE,wave", "OK"), ("ONLY,two", "OK"), ("ONLY,point,tow", "ERROR,no_such_sign")]
+    {
+        assert_eq!(receiver.ask(command), reply);
+    }
+    kiosk.show(&Film::new(&[Sign::Point, Sign::Wave, Sign::Two], 1));
+    let mut heard = receiver.hears("two");
+    heard.retain(|line| !line.starts_with("MAYBE"));
+    assert_eq!(heard, ["UNKNOWN,off_menu", "SIGN,1,wave", "SIGN,3,two"]);
+
+    let learned = || sandbox.run("fewsign status")[0]["field_examples"].clone();
+    assert_eq!([receiver.ask("CONFIRM,2"), receiver.ask("CONFIRM,1")], ["ERROR,nothing", "OK"]);
+    assert!(learned() == 1 && receiver.ask("UNDO") == "OK" && learned() == 0);
+
+    // A retry after a lost reply must not replace the list with its last line.
+    assert_eq!([receiver.ask("MORE,Hull,Bob"), receiver.ask("SPELL,Cardiff")], ["OK"; 2]);
+    receiver.tag -= 1;
+    assert_eq!(receiver.ask("SPELL,Cardiff"), "OK");
+    let (person, rng) = (Person::new(&mut Rng::with_seed(1)), &mut Rng::with_seed(1));
+    kiosk.show(&rest());
+    kiosk.show(&Film::of_performance(&Performance::of_spelling(&person, "hull", rng).unwrap(), 1));
+    kiosk.show(&rest());
+    assert!(matches!(
+        body(&receiver.lines.expect("Hull")).split(',').collect::<Vec<_>>()[..],
+        ["WORD", "Hull"] | ["MAYBE", "0", _, "Hull"]
+    ));
 }

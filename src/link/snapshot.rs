@@ -84,6 +84,8 @@ pub struct Attempt {
     pub at_ms: u64,
     /// The sign that it was taken for, which may be one to ignore.
     pub matched: Option<Candidate>,
+    /// The fingerspelled word that it was taken for.
+    pub word: Option<String>,
     /// The other signs that it is near, in falling order of score.
     pub others: Vec<Candidate>,
     /// The example that has been made of it.

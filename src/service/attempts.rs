@@ -10,6 +10,8 @@ use crate::link::clip::Movements;
 use crate::link::snapshot::{Addition, Attempt, Candidate};
 
 const KEPT: usize = 8;
+/// A movement is shown with this many signs, counting any that it was taken for.
+const OTHERS: usize = 3;
 
 #[derive(Default)]
 pub struct Attempts {
@@ -33,9 +35,14 @@ impl Attempts {
         if let Input::Frame(frame) = input {
             self.recent.push(frame);
         }
-        let mut ended: Vec<_> = events.iter().chain(decoder.session.ignored()).filter_map(outcome).collect();
+        let all = events.iter().chain(decoder.session.ignored());
+        let mut ended: Vec<_> = all.filter_map(|event| Some((event.movement()?.0, event.clone()))).collect();
         ended.sort_by_key(|(times, _)| times.start_ms);
-        for &(Times { start_ms, end_ms, .. }, matched) in &ended {
+        for &(Times { start_ms, end_ms, .. }, ref event) in &ended {
+            let (matched, word) = match event {
+                &Event::Sign { id, score, .. } => (Some((id, score)), None),
+                other => (None, other.text().map(String::from)),
+            };
             let frames = self.recent.cut(Duration::from_millis(start_ms)..=Duration::from_millis(end_ms + 1));
             let candidate = |(sign, score): (&Sign, f32)| Candidate { sign: sign.clone(), score };
             let mut others: Vec<_> =
@@ -43,12 +50,13 @@ impl Attempts {
             others.retain(|other| matched.is_none_or(|(id, _)| id != other.sign.id));
             // They come in order of similarity, but their confidence also depends on how many examples they have.
             others.sort_by(|one, other| other.score.total_cmp(&one.score));
+            others.truncate(OTHERS - usize::from(matched.is_some()));
             let sign = |id| decoder.session.signs().iter().find(|sign| sign.id == id);
             let matched = matched.and_then(|(id, score)| Some(candidate((sign(id)?, score))));
             self.kept.truncate(KEPT - 1);
             self.kept.insert(
                 0,
-                Attempt { movement: movements.share(&frames), at_ms, matched, others, learned: None },
+                Attempt { movement: movements.share(&frames), at_ms, matched, word, others, learned: None },
             );
         }
         !ended.is_empty()
@@ -60,14 +68,5 @@ impl Attempts {
         if let Some(attempt) = self.kept.iter_mut().find(|attempt| Some(attempt.movement.id) == learning) {
             attempt.learned = addition;
         }
-    }
-}
-
-/// If an event ends a movement, gives its times, and the id and the score of any sign that it matched.
-fn outcome(event: &Event) -> Option<(Times, Option<(i64, f32)>)> {
-    match *event {
-        Event::Sign { id, score, times, .. } => Some((times, Some((id, score)))),
-        Event::Unknown { times, .. } => Some((times, None)),
-        _ => None,
     }
 }

@@ -143,6 +143,11 @@ export class Kiosk {
     await this.rest(0.5);
   }
 
+  async spell(word) {
+    await this.show(await frames(this.#seed++, word, "--spell"));
+    await this.rest(1);
+  }
+
   signal(name) {
     this.#service.kill(name);
   }

@@ -207,6 +207,33 @@ def boards() -> None:
         assert "offers RGGB, and none of YUYV" in guest.run("sleep 2; fewsign run", status=1)
 
 
+def keys() -> None:
+    """A sign presses its keys or types its gloss, as the kernel's own event device shows, and no key is left down."""
+    with Guest() as guest:
+        guest.run(f"rm -f {STORE}*; cp /store-v1.db {STORE}")
+        run = "fewsign --config /keys.toml run --unattended --input /corpus"
+        alt, shift, left, f12, h, i, space = 56, 42, 105, 88, 35, 23, 57
+        for gloss, settings, strokes in (
+            ("wave", '[keys]\\nWAVE = "alt+left"', [[alt, left]]),
+            ("Hi", "type_glosses = true", [[shift, h], [i], [space]]),
+            ("$(printf 'hi\\nhi')", 'type_glosses = true\\nunknown_key = "f12"', [[f12]]),
+        ):
+            guest.run(f'cp /store-v1.db {STORE}; fewsign signs rename wave "{gloss}"')
+            guest.run(f"printf 'store = \"{STORE}\"\\n{settings}' >/keys.toml")
+            node = "grep -l Fewsign /sys/class/input/event*/device/name | cut -d/ -f5"
+            read = f"until [ -c /dev/input/$({node}) ]; do sleep 0.05; done; cat /dev/input/$({node}) >/pressed"
+            guest.run(f"({read}) 2>/dev/null & {run}; wait")
+            # An event is 24 bytes, which end in its type, its code and its value.
+            events = re.findall(
+                r"^(?:\d+ +){8}1 +(\d+) +(\d+) +0$", guest.run("od -An -v -t u2 -w24 /pressed"), re.MULTILINE
+            )
+            presses = [[(key, 1) for key in stroke] + [(key, 0) for key in stroke[::-1]] for stroke in strokes]
+            assert [(int(key), int(value)) for key, value in events] == [one for stroke in presses for one in stroke], (
+                events
+            )
+        assert "modprobe uinput" in guest.run(f"rmmod uinput; {run}", status=1)
+
+
 def purge() -> None:
     """Purging gives space back to a disk that is full."""
     with Guest() as guest:
@@ -263,7 +290,7 @@ def power() -> None:
 
 
 if __name__ == "__main__":
-    scenes = {scene.__name__: scene for scene in (signs, camera, nodes, boards, purge, disk, power)}
+    scenes = {scene.__name__: scene for scene in (signs, camera, nodes, boards, keys, purge, disk, power)}
     for name in WANTED or scenes:
         print(f"== {name}: {scenes[name].__doc__}", flush=True)
         scenes[name]()

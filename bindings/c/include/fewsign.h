@@ -82,6 +82,24 @@ const char *fewsign_resume(struct FewsignRecognizer *recognizer);
 // Removes the sign with an id. `fewsign signs restore` can bring it back.
 const char *fewsign_forget(struct FewsignRecognizer *recognizer, int64_t id);
 
+// Listens only for some signs from the next frame on. `glosses` is a JSON array such as `["yes", "no"]`, or
+// NULL for all the signs.
+const char *fewsign_only(struct FewsignRecognizer *recognizer, const char *glosses);
+
+// Reads fingerspelling against a list. `words` is a JSON array such as `["Boston", "New York"]`, or NULL to stop.
+const char *fewsign_spell(struct FewsignRecognizer *recognizer,
+                          const char *words);
+
+// Says that a recent movement was this sign, which makes it a field example. That needs the setting
+// `field_examples`.
+const char *fewsign_confirm(struct FewsignRecognizer *recognizer, const char *gloss);
+
+// Erases every field example.
+const char *fewsign_unlearn(struct FewsignRecognizer *recognizer);
+
+// Lists how often each sign has been reported and nearly missed, as `fewsign status --usage` does.
+const char *fewsign_usage(struct FewsignRecognizer *recognizer);
+
 // Lists the taught signs, as `fewsign signs list` does.
 const char *fewsign_signs(struct FewsignRecognizer *recognizer);
 

@@ -102,3 +102,31 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(fewsign.Error, match=cause):
             mistake()
+
+
+def test_a_menu_a_confirmed_sign_and_a_list_of_words():
+    frames = pictures()
+    with fewsign.Recognizer(store="signs.db", field_examples=1) as recognizer:
+        recognizer.only(["two"])
+        for call, argument, reason in [
+            (recognizer.only, ["tow"], "no_such_sign"),
+            (recognizer.only, "two", "bad_field"),
+            (recognizer.spell, ["Bath"], "no_such_sign"),
+            (recognizer.confirm, "two", "nothing"),
+        ]:
+            with pytest.raises(fewsign.Error) as failure:
+                call(argument)
+            assert failure.value.reason == reason
+        assert glosses(play(recognizer, frames)) == ["two"]
+        assert [(sign["gloss"], sign["reported"]) for sign in recognizer.usage()] == [("two", 1)]
+        recognizer.confirm("two")
+        assert command("status", "--store", "signs.db")[0]["field_examples"] == 1
+        recognizer.unlearn()
+        assert command("status", "--store", "signs.db")[0]["field_examples"] == 0
+
+        command("signs", "rename", "wave", "W", "--store", "signs.db")
+        recognizer.only(None)
+        recognizer.spell(["W"])
+        assert "W" not in glosses(play(recognizer, frames))
+        recognizer.spell(None)
+        assert glosses(play(recognizer, frames)) == ["W", "two"]

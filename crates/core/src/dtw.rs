@@ -91,15 +91,16 @@ fn row(motion: &Motion, step: usize) -> [f32; PER_HAND] {
     row
 }
 
-/// The shape and the facing of the hands in the middle of a motion, wherever they are. Two hands are summed, so
-/// it does not matter which of them leads.
-pub(crate) fn handshape(motion: &Motion) -> Embedding {
-    let (mut sum, mirrored) = ([0.0; PER_HAND], motion.mirrored());
+/// The handshape in the middle of a motion, with the way that it faces and without. Two hands are summed, so it
+/// does not matter which of them leads.
+pub(crate) fn handshape(motion: &Motion) -> [Embedding; 2] {
+    let (mut sums, mirrored) = ([[0.0; PER_HAND]; 2], motion.mirrored());
     for hand in [motion, &mirrored].into_iter().filter_map(|view| right_hand(view, STEPS / 2)) {
-        let values = directions(hand).flat_map(<[f32; 2]>::from).chain(shape(hand));
-        sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+        let faced = directions(hand).flat_map(<[f32; 2]>::from).chain(shape(hand));
+        sums[0].iter_mut().zip(faced).for_each(|(sum, value)| *sum += value);
+        sums[1].iter_mut().zip(shape(hand)).for_each(|(sum, value)| *sum += value);
     }
-    Embedding::new(&sum)
+    sums.map(|sum| Embedding::new(&sum))
 }
 
 /// Where the hand points, which way it faces, and where each finger points.

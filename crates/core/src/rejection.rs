@@ -22,6 +22,9 @@ const MIN_SIGNS: usize = 3;
 const SAME_TAKE: f32 = 0.95;
 /// A lead over the runner-up that is larger than this adds no confidence.
 const MAX_LEAD: f32 = 0.3;
+/// However high a match scores, its log odds are at most this many times its lead, so a tie is never better than
+/// even. It was chosen on signs held out of training.
+const LEAD_SLOPE: f32 = 30.0;
 
 /// A matcher's calibration.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -60,7 +63,13 @@ impl Rejection {
 
     /// The probability that a match is right, if half of the signs that people make are taught ones.
     pub fn confidence(&self, found: &Nearest) -> f32 {
-        1.0 / (1.0 + libm::expf(-sum(self.confidence, Self::confidence_terms(found))))
+        let against_rival = found.runner_up.map(|runner_up| logistic(LEAD_SLOPE * (found.score - runner_up)));
+        self.fitted_confidence(found).min(against_rival.unwrap_or(1.0))
+    }
+
+    /// The part of the confidence that the trainer fits.
+    pub fn fitted_confidence(&self, found: &Nearest) -> f32 {
+        logistic(sum(self.confidence, Self::confidence_terms(found)))
     }
 
     /// Whether the sign is clearly ahead of every other sign, and of the idle movements.
@@ -72,6 +81,10 @@ impl Rejection {
     pub fn has_rival(found: &Nearest) -> bool {
         found.runner_up.is_some_and(|runner_up| (found.score - runner_up).abs() < MIN_LEAD)
     }
+}
+
+pub(crate) fn logistic(log_odds: f32) -> f32 {
+    1.0 / (1.0 + libm::expf(-log_odds))
 }
 
 fn sum<const N: usize>(weights: [f32; N], terms: [f32; N]) -> f32 {

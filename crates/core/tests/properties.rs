@@ -89,7 +89,7 @@ fn add(set: &mut SupportSet<Embedding>, examples: &[Embedding]) -> bool {
 }
 
 fn classify(set: &SupportSet<Embedding>, query: &Embedding, classifier: Classifier) -> Nearest {
-    set.classify(query, &Articulation::default(), classifier, |_| true).unwrap()
+    set.classify(query, &Articulation::default(), classifier, |_| Some(0.0)).unwrap()
 }
 
 fn near(centre: &[f32], spread: f32, rng: &mut Rng) -> Vec<f32> {

@@ -61,7 +61,7 @@ fn with_scorer(test: impl FnOnce(&mut Taught) + Send + 'static) {
         for sign in 0..3 {
             let frames: Vec<Frame> =
                 (0..=30).map(|i| f64::from(i) / 30.0).map(|at| signing(sign, at, at)).collect();
-            vocabulary.add_sign(&[describe(&Take::new(&frames).unwrap())], false).unwrap();
+            vocabulary.add_sign(&[describe(&Take::new(&frames).unwrap())], 1).unwrap();
         }
         test(&mut Taught(vocabulary, 0));
     };
@@ -96,7 +96,7 @@ fn down(_: f64, at: f64) -> Frame {
 }
 
 fn signs(found: &[(Detection, f64)]) -> Vec<Option<u64>> {
-    found.iter().map(|(detection, _)| detection.matched.map(|matched| matched.sign as u64)).collect()
+    found.iter().map(|(detection, _)| detection.matched.ok().map(|matched| matched.sign as u64)).collect()
 }
 
 #[test]
@@ -152,6 +152,7 @@ impl Scorer for Scripted {
             partial_offset: 0.0,
             phrase_offset: 0.0,
             unambiguous: true,
+            has_rival: false,
             length: self.usual_length(),
             longer_sign: None,
         }))
@@ -192,7 +193,13 @@ fn an_interrupted_sign_is_unknown() {
         for _ in 0..2 {
             let Ok(()) = spotter.interrupt(scorer, |one| found.push(one));
         }
-        assert!(matches!(found[..], [Detection { matched: None, start: Duration::ZERO, .. }]), "{found:?}");
+        assert!(
+            matches!(
+                found[..],
+                [Detection { matched: Err(UnknownReason::HandsLost), start: Duration::ZERO, .. }]
+            ),
+            "{found:?}"
+        );
     });
 }
 
@@ -229,7 +236,13 @@ fn a_frame_costs_no_more_however_long_the_hands_are_up() {
             assert!(scorer.1 <= 7);
         }
         let Ok(()) = spotter.finish(scorer, |one| found.push(one));
-        assert!(matches!(found[..], [Detection { matched: None, start: Duration::ZERO, .. }]), "{found:?}");
+        assert!(
+            matches!(
+                found[..],
+                [Detection { matched: Err(UnknownReason::UnlikeAnything), start: Duration::ZERO, .. }]
+            ),
+            "{found:?}"
+        );
     });
 }
 

@@ -128,7 +128,7 @@ fn logistic(trials: &[Trial]) -> Option<[f32; 5]> {
     (0..NEWTON_STEPS).try_fold([0.0; 5], |confidence, _| {
         let row = |trial: &Trial| {
             let guess = Rejection { confidence, ..Rejection::default() }
-                .confidence(&trial.found)
+                .fitted_confidence(&trial.found)
                 .clamp(1e-4, 1.0 - 1e-4);
             let (odds, slope) = ((guess / (1.0 - guess)).ln(), guess * (1.0 - guess));
             (

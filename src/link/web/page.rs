@@ -23,6 +23,8 @@ const SCRIPT: &str = files!(
     "stage.js",
     "aim.js",
     "teach.js",
+    "alphabet.js",
+    "usage.js",
     "signs.js",
     "removed.js",
     "map.js",

@@ -1,7 +1,8 @@
 //! The taught letters, and how much a moment of fingerspelling looks like each.
 //!
-//! A moment is described twice: by the encoder, which also sees how the hand moves, and by the plain geometry
-//! of the handshape. The two make different mistakes, so their mean beats either.
+//! A moment is described in three ways: by the encoder, which also sees how the hand moves, by the plain
+//! geometry of the handshape, and by that geometry without the way that the hand faces. They make different
+//! mistakes, so their mean beats each of them.
 
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -26,8 +27,8 @@ const HALF_STILL: f32 = 0.2;
 /// One moment of fingerspelling.
 #[derive(Clone)]
 pub struct Observation {
-    /// The handshape's geometry, and the encoder's embedding if there is an encoder.
-    parts: heapless::Vec<Embedding, 2>,
+    /// The two geometries, and the encoder's embedding if there is an encoder.
+    parts: heapless::Vec<Embedding, 3>,
     /// This is 1 for a hand that is held, and falls towards 0 the faster it moves.
     pub(super) stillness: f32,
 }
@@ -46,7 +47,7 @@ impl Observation {
         };
         let speed = before.iter().zip(after).filter_map(travel).fold(0.0, f32::max)
             / (FINGERTIPS.len() as f32 * HALF_STILL);
-        let parts = [handshape(&motion)].into_iter().chain(embed(&motion)?).collect();
+        let parts = handshape(&motion).into_iter().chain(embed(&motion)?).collect();
         Ok(Some(Self { parts, stillness: 1.0 / (1.0 + speed * speed) }))
     }
 
@@ -76,7 +77,7 @@ fn centred(motion: &Motion) -> Option<Motion> {
 #[derive(Clone, Default)]
 pub struct Letter {
     /// Each part of those moments, with the length of their sum.
-    parts: [(Vec<Embedding>, f32); 2],
+    parts: [(Vec<Embedding>, f32); 3],
 }
 
 impl Letter {

@@ -5,27 +5,34 @@
 //! runs a free loop over all the letters, which stands for any word that is not in the list.
 //!
 //! The constants were chosen on simulated fingerspelling, and on words spliced from the letters in the
-//! training corpus, each taught by other people.
+//! training corpus, each taught by other people. Simulated talk and the corpus's other signs stood for
+//! movements that are no spelling.
 
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use nalgebra::Vector2;
+
 use super::letters::{Letter, Observation};
+use crate::rejection::logistic;
 use crate::vocabulary::{N_BEST, share_out};
 
 /// A letter scores at most this far below the best one, so that one misread moment cannot rule out a word.
-const WORST_LETTER: f32 = 0.4;
+const WORST_LETTER: f32 = 0.27;
 /// The cost of a still moment that belongs to no letter. A moving hand costs less, because it is probably on
 /// its way to the next letter.
-const STILL_GAP: f32 = 0.2;
+const STILL_GAP: f32 = 0.25;
 /// The insertion penalty, for each letter of a word.
 const EACH_LETTER: f32 = 0.1;
 /// The further cost of a letter that is seen for only one step.
 const BRIEF_LETTER: f32 = 0.3;
-/// The log odds of being right: a constant, and the weights of the lead over the next word and of the score
-/// beside the free loop's. Both are divided by the root of the amount of evidence.
-const CONFIDENCE: [f32; 3] = [0.25, 20.9, 11.4];
+/// The log odds of being right: a constant, and the weights of the lead over the next word, of the score beside
+/// the free loop's, and of how much the still moments look like any letter. The lead and the score are divided
+/// by the root of the amount of evidence.
+const CONFIDENCE: [f32; 4] = [-9.29, 26.9, 13.8, 11.2];
+/// Moments that look more like letters than this add no confidence.
+const MAX_LIKENESS: f32 = 0.85;
 /// A larger lead than this adds no confidence.
 const MAX_LEAD: f32 = 0.2;
 
@@ -82,6 +89,8 @@ pub struct Lexicon {
     /// The best path of the free loop.
     free: f32,
     evidence: f32,
+    /// The weighted sum of the still moments' best similarities, and the sum of the weights.
+    likeness: Vector2<f32>,
 }
 
 impl Lexicon {
@@ -107,7 +116,17 @@ impl Lexicon {
         }
         let (scores, looping) = (vec![0.0; alphabet.len() + 1], vec![0.0; alphabet.len()]);
         let states = vec![States::UNREACHED; nodes.len()];
-        Self { alphabet, words, nodes, states, scores, looping, free: 0.0, evidence: 0.0 }
+        Self {
+            alphabet,
+            words,
+            nodes,
+            states,
+            scores,
+            looping,
+            free: 0.0,
+            evidence: 0.0,
+            likeness: Vector2::zeros(),
+        }
     }
 
     /// The number of different words.
@@ -124,7 +143,7 @@ impl Lexicon {
         self.states.fill(States::UNREACHED);
         self.states[0].over = 0.0;
         self.looping.fill(f32::NEG_INFINITY);
-        (self.free, self.evidence) = (0.0, 0.0);
+        (self.free, self.evidence, self.likeness) = (0.0, 0.0, Vector2::zeros());
     }
 
     /// Takes the next moment. `weight` is how much new evidence it brings, which is 1 for a usual step. The
@@ -153,6 +172,7 @@ impl Lexicon {
         looping.iter_mut().zip(&*scores).for_each(|(path, score)| *path = path.max(entry) + score * weight);
         self.free = looping.iter().copied().fold(after_gap, f32::max);
         self.evidence += weight;
+        self.likeness += Vector2::new(best, 1.0) * observed.stillness * weight;
     }
 
     /// The likeliest words so far, each with the probability that it is the one.
@@ -166,11 +186,12 @@ impl Lexicon {
             }
         }
         let (spread, free) = (libm::sqrtf(self.evidence), self.free);
+        let likeness = (self.likeness.x / self.likeness.y.max(f32::EPSILON)).min(MAX_LIKENESS);
         let chances = (0..N_BEST).filter(move |&rank| ranked[rank].1.is_finite()).map(move |rank| {
             let ((word, score), next) = (ranked[rank], ranked[rank + 1].1);
             let (lead, fit) = (((score - next) / spread).min(MAX_LEAD), (score - free) / spread);
-            let odds = CONFIDENCE[0] + CONFIDENCE[1] * lead + CONFIDENCE[2] * fit;
-            (word, 1.0 / (1.0 + libm::expf(-odds)))
+            let odds = CONFIDENCE[0] + CONFIDENCE[1] * lead + CONFIDENCE[2] * fit + CONFIDENCE[3] * likeness;
+            (word, logistic(odds))
         });
         share_out(chances)
     }

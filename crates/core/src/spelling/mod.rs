@@ -33,7 +33,7 @@ const SHORTEST_STEP: Duration = Duration::from_millis(55);
 /// A hand is holding one letter while it stays this similar to how the hold began.
 const SAME_HOLD: f32 = 0.95;
 /// A step that comes this far into a hold brings half as much evidence, and later ones less still. So a slow
-/// word and a fast one score alike.
+/// word and a fast one score nearly alike.
 const HALF_EVIDENCE: Duration = Duration::from_millis(100);
 /// A word is reported if it is at least this likely to be right.
 const MIN_CONFIDENCE: f32 = 0.6;
@@ -136,7 +136,7 @@ impl Speller {
         open.hold.take_if(|(first, _)| first.similarity(&observed) < SAME_HOLD);
         let (_, since) = open.hold.get_or_insert_with(|| (observed.clone(), now.real));
         let age = (now.real - *since).div_duration_f32(HALF_EVIDENCE);
-        self.lexicon.step(&observed, elapsed.min(STEP * 2).div_duration_f32(STEP) / (1.0 + age * age));
+        self.lexicon.step(&observed, elapsed.min(STEP * 2).div_duration_f32(STEP) / (1.0 + age));
         Ok(None)
     }
 
