@@ -277,7 +277,8 @@ fn a_kiosk_leads_the_dialogue_and_the_service_counts_its_near_misses() {
         "{usage:?}"
     );
     assert!(status["teach_again"] == json!([usage[0]["gloss"]]) && status["field_examples"] == 1);
-    sandbox.run(&format!("fewsign enroll {} takes/wave/1.y4m", usage[0]["gloss"].as_str().unwrap()));
+    sandbox.film("more.y4m", &Film::new(&[Sign::Wave], 20), 15);
+    sandbox.run(&format!("fewsign enroll {} more.y4m", usage[0]["gloss"].as_str().unwrap()));
     assert_eq!(sandbox.run("fewsign status")[0]["teach_again"], json!([]));
 }
 

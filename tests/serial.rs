@@ -161,7 +161,7 @@ fn a_device_with_no_screen_teaches_undoes_cancels_and_forgets() {
     receiver.tag -= 1;
     assert_eq!(receiver.ask("FORGET,1"), "OK");
     kiosk.show(&Film::new(&[Sign::Wave], 8));
-    assert_eq!(receiver.hears("UNKNOWN"), ["UNKNOWN"]);
+    assert_eq!(receiver.hears("UNKNOWN"), ["UNKNOWN,unlike_anything"]);
     assert_eq!(receiver.ask("UNDO"), "OK");
     assert_eq!(receiver.ask("TEACH"), "OK");
     assert_eq!(receiver.ask("CANCEL"), "OK");
