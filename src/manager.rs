@@ -154,7 +154,11 @@ impl SignManager {
         if let Some(words) =
             self.words.clone().filter(|_| self.alphabet.is_none() && self.faults.unreadable.is_none())
         {
-            self.lexicon = self.alphabet(&store).ok().map(|alphabet| Some(alphabet.lexicon(&words)));
+            self.lexicon = self
+                .alphabet(&store)
+                .ok()
+                .map(|alphabet| Some(alphabet.lexicon(&words)))
+                .or(self.lexicon.take());
         }
         let taught = failure.map(Err).or(self.taught.take().map(Ok));
         (signs.is_some() || self.lexicon.is_some() || taught.is_some() || self.faults != faults_before)
@@ -197,6 +201,8 @@ impl SignManager {
     /// Sets the list of words to read as fingerspelling, or ends spelling with `None`. The next call to
     /// [`Self::poll`] hands over the change.
     pub fn spell(&mut self, words: Option<WordList>) -> Result<()> {
+        // The letters may have been taught since the last poll.
+        self.alphabet.take_if(|_| self.stamp != Some(self.store.stamp()));
         let lexicon = |list: &WordList| {
             let alphabet = self.alphabet(&self.store.clone())?;
             alphabet.check(list).map(|()| alphabet.lexicon(list)).map_err(Error::from)

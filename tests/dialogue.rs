@@ -266,6 +266,11 @@ fn a_kiosk_leads_the_dialogue_and_the_service_counts_its_near_misses() {
         kiosk.show(&Film::new(&[Sign::Wave], seed));
         kiosk.events.expect("between_signs");
     }
+    assert!(
+        Lines::of(http(&link.replace("/events", "/usage"), "GET", &[], b""))
+            .all()
+            .contains(r#""near_misses":5"#)
+    );
     assert!(post(&link, "confirm", &[], r#""hi""#).contains("204"));
     sandbox.refuses("fewsign confirm hi", "no recent movement");
     kiosk.process.signal(nix::sys::signal::Signal::SIGTERM);

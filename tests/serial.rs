@@ -393,7 +393,19 @@ fn a_receiver_sets_menus_and_lists_and_confirms_a_sign() {
 
     let learned = || sandbox.run("fewsign status")[0]["field_examples"].clone();
     assert_eq!([receiver.ask("CONFIRM,2"), receiver.ask("CONFIRM,1")], ["ERROR,nothing", "OK"]);
+    assert_eq!(
+        ["USAGE,1", "USAGE,2", "USAGE,99"].map(|ask| receiver.ask(ask)),
+        ["OK,1,0,0", "OK,0,0,0", "ERROR,no_such_sign"]
+    );
     assert!(learned() == 1 && receiver.ask("UNDO") == "OK" && learned() == 0);
+    kiosk.show(&Film::new(&[Sign::Two], 2));
+    receiver.hears("two");
+    assert!(
+        receiver.ask("CONFIRM,3") == "OK"
+            && learned() == 1
+            && receiver.ask("UNLEARN") == "OK"
+            && learned() == 0
+    );
 
     // A retry after a lost reply must not replace the list with its last line.
     assert_eq!([receiver.ask("MORE,Hull,Bob"), receiver.ask("SPELL,Cardiff")], ["OK"; 2]);

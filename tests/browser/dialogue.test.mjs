@@ -45,6 +45,7 @@ visit(
   { taught: { b: "wave" }, panel: "teach", viewport: PHONE },
   async (tools) => {
     const { kiosk, page, press, shows, audit, isInView } = tools;
+    await kiosk.rest(1);
     await startSitting(tools, "A, B, L l W Y");
     await sit(tools, "A");
     await shows("#sitting", "Letter 2 of 4: “L”");

@@ -17,7 +17,7 @@ use crate::link::{Request, SignName, Status};
 /// The kinds that the line itself sends, besides events. A looped or echoing line brings these back,
 /// and answering them would never end.
 const OWN_KINDS: [&str; 5] = ["START", "BEAT", "ITEM", "OK", "ERROR"];
-const CHANGES: [&str; 3] = ["TEACH", "UNDO", "FORGET"];
+const CHANGES: [&str; 4] = ["TEACH", "UNDO", "FORGET", "UNLEARN"];
 /// These need no permission of the line's, but must not be carried out twice either.
 const DIALOGUE: [&str; 4] = ["MORE", "ONLY", "SPELL", "CONFIRM"];
 /// A change that comes again within this time, with the same tag, is a retry after a lost reply.
@@ -97,6 +97,16 @@ fn answer(
             let after = field(received, 1)?.unwrap_or(0);
             return Ok(list(shared, received.number, ask(Request::Status)?.signs, after));
         }
+        "USAGE" => {
+            let (id, Status { signs, usage, .. }) =
+                (field(received, 1)?.ok_or(Reason::BadField)?, ask(Request::Status)?);
+            signs.iter().find(|info| info.sign.id == id).ok_or(Reason::NoSuchSign)?;
+            let counts = usage.iter().find(|sign| sign.id == id);
+            return Ok(counts.map_or(fields![0, 0, 0], |sign| {
+                fields![sign.reported, sign.near_misses, u8::from(sign.teach_again)]
+            }));
+        }
+        "UNLEARN" => Request::Unlearn,
         "PAUSE" => Request::Pause,
         "RESUME" => Request::Resume,
         "TEACH" => {

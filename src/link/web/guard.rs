@@ -97,7 +97,7 @@ fn check(
     {
         return Err((
             StatusCode::FORBIDDEN,
-            "Another site may only use /events, /only, /spell and /confirm, and only if it is in `web_origins`.",
+            "Another site may only use /events and the routes of the dialogue, and only if it is in `web_origins`.",
         ));
     }
     let in_query =
