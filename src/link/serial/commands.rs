@@ -98,7 +98,7 @@ fn answer(
             return Ok(list(shared, received.number, ask(Request::Status)?.signs, after));
         }
         "USAGE" => {
-            let (id, Status { signs, usage, .. }) =
+            let (id, Status { signs, usage, .. }): (i64, _) =
                 (field(received, 1)?.ok_or(Reason::BadField)?, ask(Request::Status)?);
             signs.iter().find(|info| info.sign.id == id).ok_or(Reason::NoSuchSign)?;
             let counts = usage.iter().find(|sign| sign.id == id);
