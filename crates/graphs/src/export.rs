@@ -172,7 +172,7 @@ impl<'a> Exporter<'a> {
             ),
             Some((calibration, levels)) => {
                 let Weights { values, scales, bias } =
-                    Weights::new(conv, levels.scale, &calibration.0[&input_id]);
+                    Weights::new(conv, levels.scale, &calibration.0[&input_id], self.graph.has_bounded_sums);
                 let bias_scales: Vec<f32> = scales.iter().map(|scale| scale * levels.scale).collect();
                 let weights = self.per_channel(&channels_first(&values, shape), &shape, &scales);
                 (weights, self.per_channel(&bias, &shape[..1], &bias_scales))

@@ -1,5 +1,7 @@
 //! Chooses scales and rounds weights.
 
+use fewsign_kernels::bounded;
+
 use crate::calibration::Channel;
 use crate::graph::Conv;
 
@@ -35,15 +37,17 @@ pub struct Weights {
 
 impl Weights {
     /// Rounds the weights, and moves each bias to cancel what that does to the mean output.
-    pub fn new(conv: &Conv, input_scale: f32, input: &[Channel]) -> Self {
+    pub fn new(conv: &Conv, input_scale: f32, input: &[Channel], has_bounded_sums: bool) -> Self {
+        let is_bounded = has_bounded_sums && !conv.depthwise && conv.fan_in() >= 2 * bounded::SPAN;
         let mut rounded = Self { values: Vec::new(), scales: Vec::new(), bias: Vec::new() };
         for (output, (filter, &bias)) in conv.weights.chunks_exact(conv.fan_in()).zip(&conv.bias).enumerate()
         {
             let largest = filter.iter().fold(1e-9, |largest, weight| weight.abs().max(largest));
             let scale = (largest / 127.0).max(bias.abs() / input_scale / LARGEST_BIAS);
+            let (scale, values) =
+                if is_bounded { best_bounded(filter, scale) } else { (scale, round(filter, scale)) };
             let mut bias = bias;
-            for (index, weight) in filter.iter().enumerate() {
-                let value = (weight / scale).round_ties_even().clamp(-127.0, 127.0);
+            for (index, (weight, value)) in filter.iter().zip(values).enumerate() {
                 bias += (weight - value * scale) * input[conv.input_channel(output, index)].mean;
                 rounded.values.push(value as i8);
             }
@@ -52,4 +56,40 @@ impl Weights {
         }
         rounded
     }
+}
+
+fn round(filter: &[f32], scale: f32) -> Vec<f32> {
+    filter.iter().map(|weight| (weight / scale).round_ties_even().clamp(-127.0, 127.0)).collect()
+}
+
+/// The scale, from `least` up, at which a filter with bounded sums is nearest to this one, and that filter.
+fn best_bounded(filter: &[f32], least: f32) -> (f32, Vec<f32>) {
+    let widest = bounded::groups(filter.len()).flat_map(|group| {
+        [1.0, -1.0].map(|sign| group.clone().map(|tap| (filter[tap] * sign).max(0.0)).sum::<f32>())
+    });
+    let fitting = widest.fold(least, |scale, sum| scale.max(sum / f32::from(bounded::LIMIT)));
+    // Around the scale at which the widest group just fits, some round better than others.
+    let candidates = (0..8u8).map(|step| least.max(fitting * (0.98 + 0.01 * f32::from(step))));
+    let rounded = candidates.map(|scale| {
+        let values = round_bounded(filter, scale);
+        let errors = filter.iter().zip(&values).map(|(weight, value)| weight - value * scale);
+        (errors.map(|error| error * error).sum::<f32>(), scale, values)
+    });
+    rounded.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| (best.1, best.2)).unwrap_or_default()
+}
+
+/// Rounds a filter, and shrinks each group that is over the limit where that does least harm.
+fn round_bounded(filter: &[f32], scale: f32) -> Vec<f32> {
+    let mut values = round(filter, scale);
+    for (group, sign) in bounded::groups(filter.len()).flat_map(|group| [(group.clone(), 1.0), (group, -1.0)])
+    {
+        while group.clone().map(|tap| (values[tap] * sign).max(0.0)).sum::<f32>() > f32::from(bounded::LIMIT)
+        {
+            let excess = |tap: &usize| (values[*tap] - filter[*tap] / scale) * sign;
+            let shrinkable = group.clone().filter(|&tap| values[tap] * sign > 0.0);
+            let Some(tap) = shrinkable.max_by(|a, b| excess(a).total_cmp(&excess(b))) else { break };
+            values[tap] -= sign;
+        }
+    }
+    values
 }

@@ -16,7 +16,8 @@ const TILES_PER_RUN: usize = 16;
 /// one move. The next row writes over the excess.
 const SHORT_RUN: usize = 16;
 
-pub struct Dense<S, const ROWS: usize> {
+/// With `BOUNDED`, the layer's weights must be [bounded](crate::bounded).
+pub struct Dense<S, const ROWS: usize, const BOUNDED: bool> {
     simd: S,
     input: Shape,
     output: Shape,
@@ -30,7 +31,7 @@ pub struct Dense<S, const ROWS: usize> {
     epilogue: Epilogue,
 }
 
-impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
+impl<S: Simd, const ROWS: usize, const BOUNDED: bool> Dense<S, ROWS, BOUNDED> {
     /// Channels in a panel.
     pub const PANEL: usize = PANEL_VECTORS * S::LANES;
 
@@ -83,37 +84,50 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
                 }
                 let (mut y, mut x) = (pixels.start / self.output.width, pixels.start % self.output.width);
                 let (run, line) = (window.size * channels, width * channels);
-                for pixel in 0..pixels.len() {
-                    let first = |at: usize, len: usize| {
-                        window.source(at, window.size - 1, len).and(window.source(at, 0, len))
-                    };
+                let first = |at: usize, len: usize| {
+                    window.source(at, window.size - 1, len).and(window.source(at, 0, len))
+                };
+                // Before this column, a short run ends within the input's row.
+                let short_end = (line + window.padding[0] * channels)
+                    .saturating_sub(SHORT_RUN)
+                    .div_ceil(window.stride * channels);
+                let mut pixel = 0;
+                while pixel < pixels.len() {
                     let corner = first(y, height).zip(first(x, width)).map(|(y, x)| y * line + x * channels);
-                    let short = corner.filter(|corner| {
-                        run <= SHORT_RUN && corner + (window.size - 1) * line + SHORT_RUN <= input.len()
-                    });
-                    for tap_row in 0..window.size {
-                        let offset = pixel * row_len + tap_row * run;
-                        match (short, corner) {
-                            (Some(corner), _) => {
-                                let from = input.as_ptr().add(corner + tap_row * line);
-                                simd.stage(&from.cast::<[i8; SHORT_RUN]>().read(), words, offset)
-                            }
-                            (_, Some(corner)) => {
-                                simd.stage(&input[corner + tap_row * line..][..run], words, offset)
-                            }
-                            _ => {
-                                for tap in 0..window.size {
-                                    let source =
-                                        window.source(y, tap_row, height).zip(window.source(x, tap, width));
-                                    let values = source.map_or(&self.zeros[..], |(y, x)| {
-                                        &input[y * line + x * channels..][..channels]
-                                    });
-                                    simd.stage(values, words, offset + tap * channels);
+                    let mut count = 1;
+                    match corner {
+                        Some(corner) if run <= SHORT_RUN && x < short_end => {
+                            count = (short_end.min(self.output.width) - x).min(pixels.len() - pixel);
+                            for next in 0..count {
+                                let from = input.as_ptr().add(corner + next * window.stride * channels);
+                                for tap_row in 0..window.size {
+                                    let values = from.add(tap_row * line).cast::<[i8; SHORT_RUN]>().read();
+                                    simd.stage(&values, words, (pixel + next) * row_len + tap_row * run);
                                 }
                             }
                         }
+                        Some(corner) => {
+                            for tap_row in 0..window.size {
+                                let values = &input[corner + tap_row * line..][..run];
+                                simd.stage(values, words, pixel * row_len + tap_row * run);
+                            }
+                        }
+                        None => {
+                            for tap in 0..window.size * window.size {
+                                let source = window.source(y, tap / window.size, height).zip(window.source(
+                                    x,
+                                    tap % window.size,
+                                    width,
+                                ));
+                                let values = source.map_or(&self.zeros[..], |(y, x)| {
+                                    &input[y * line + x * channels..][..channels]
+                                });
+                                simd.stage(values, words, pixel * row_len + tap * channels);
+                            }
+                        }
                     }
-                    (y, x) = if x + 1 == self.output.width { (y + 1, 0) } else { (y, x + 1) };
+                    pixel += count;
+                    (y, x) = if x + count == self.output.width { (y + 1, 0) } else { (y, x + count) };
                 }
             },
         );
@@ -163,15 +177,34 @@ impl<S: Simd, const ROWS: usize> Dense<S, ROWS> {
                     let rows = staged.as_ptr().add(first * depth);
                     let mut sums: [[S::Ints; R]; V] =
                         std::array::from_fn(|v| [self.epilogue.initial_sums::<S>(channel + v * S::LANES); R]);
-                    for word in 0..depth {
-                        let vector = |v: usize| weights.add((word * PANEL_VECTORS + v) * S::LANES * S::GROUP);
-                        let weights = [simd.weights(vector(0)), simd.weights(vector(V - 1))];
+                    let vector =
+                        |word: usize, v: usize| weights.add((word * PANEL_VECTORS + v) * S::LANES * S::GROUP);
+                    let pairs = if BOUNDED { depth / 2 } else { 0 };
+                    for word in (0..pairs).map(|pair| 2 * pair) {
+                        let weights = [
+                            [simd.weights(vector(word, 0)), simd.weights(vector(word + 1, 0))],
+                            [simd.weights(vector(word, V - 1)), simd.weights(vector(word + 1, V - 1))],
+                        ];
+                        for row in 0..R {
+                            let words = rows.add(row * depth + word);
+                            let activations = [simd.broadcast(words), simd.broadcast(words.add(1))];
+                            for (sums, weights) in sums.iter_mut().zip(weights) {
+                                sums[row] = simd.dot_bounded(sums[row], activations, weights);
+                            }
+                        }
+                    }
+                    for word in 2 * pairs..depth {
+                        let weights = [simd.weights(vector(word, 0)), simd.weights(vector(word, V - 1))];
                         for row in 0..R {
                             let activations = simd.broadcast(rows.add(row * depth + word));
                             for (sums, weights) in sums.iter_mut().zip(weights) {
                                 sums[row] = simd.dot(sums[row], activations, weights);
                             }
                         }
+                    }
+                    if PLAIN && V > 1 {
+                        self.epilogue.finish_pair(simd, [sums[0], sums[V - 1]], channel, sink.at(first, 0));
+                        continue;
                     }
                     // Spelt out, because a loop this large is not unrolled and the sums would spill.
                     self.epilogue.finish(simd, sums[0], PLAIN, channel, sink.at(first, 0));

@@ -98,9 +98,11 @@ impl<S: Simd> Depthwise<S> {
                             _ => self.build_windows(input, count, stride, top, input_rows(rows), windows),
                         },
                     );
-                    // The networks' widths are multiples of 7 or of 8, or less than either.
-                    match self.output.width % 7 {
-                        0 => self.band::<7>(windows, rows, channel, sink),
+                    // The networks' widths are multiples of one of these, or less than any.
+                    match [8, 7, 6, 5].into_iter().find(|&tile| self.output.width.is_multiple_of(tile)) {
+                        Some(7) => self.band::<7>(windows, rows, channel, sink),
+                        Some(6) => self.band::<6>(windows, rows, channel, sink),
+                        Some(5) => self.band::<5>(windows, rows, channel, sink),
                         _ => self.band::<8>(windows, rows, channel, sink),
                     }
                 }

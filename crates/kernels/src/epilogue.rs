@@ -123,6 +123,32 @@ impl Epilogue {
         channel < self.plain_channels
     }
 
+    /// Writes out the sums of `N` consecutive pixels, for the two vectors that start at `channel`.
+    ///
+    /// # Safety
+    /// Both vectors must be [plain](Self::is_plain), and `sink` must have room for them.
+    #[inline(always)]
+    pub unsafe fn finish_pair<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        sums: [[S::Ints; N]; 2],
+        channel: usize,
+        sink: Sink,
+    ) {
+        let start = simd.splat(self.start);
+        let mut values = [[start; N]; 2];
+        // SAFETY: the caller's promise.
+        unsafe {
+            for vector in 0..2 {
+                let scales = self.scales.vector(channel + vector * S::LANES);
+                for pixel in 0..N {
+                    values[vector][pixel] = simd.mul_add(simd.to_floats(sums[vector][pixel]), scales, start);
+                }
+            }
+            simd.narrow_pairs(values, sink.output.cast::<i8>().add(sink.offset), sink.stride);
+        }
+    }
+
     /// Writes out the sums of `N` consecutive pixels, for the vector that starts at `channel`.
     ///
     /// # Safety

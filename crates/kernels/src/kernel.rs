@@ -4,9 +4,13 @@ use crate::blend::{Blender, Tap};
 use crate::dense::Dense;
 use crate::depthwise::{Depthwise, Plane};
 use crate::epilogue::Sink;
-use crate::isa::{self, Simd};
+use crate::isa::Simd;
+#[cfg(target_arch = "aarch64")]
+use crate::isa::neon::Neon;
+#[cfg(target_arch = "x86_64")]
+use crate::isa::{avx2::Avx2, vnni::Vnni};
 use crate::words::Words;
-use crate::{InstructionSet, Layer, Shape, Unsupported, rearrange, reference};
+use crate::{InstructionSet, Layer, Shape, Unsupported, bounded, rearrange, reference};
 
 /// Working memory. It grows to the largest layer that it has served, and is then reused.
 #[derive(Default)]
@@ -62,13 +66,21 @@ impl Kernel {
         let body = match set {
             InstructionSet::Reference => Some(plain(layer)),
             #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx2 => vectorised::<isa::avx2::Avx2, 6>(layer),
+            InstructionSet::Avx2 if is_bounded(&layer) => {
+                vectorised::<Avx2<false>, Avx2<true>, 4, true>(layer)
+            }
             #[cfg(target_arch = "x86_64")]
-            InstructionSet::Avx512Vnni => vectorised::<isa::vnni::Vnni, 8>(layer),
+            InstructionSet::Avx2 => vectorised::<Avx2<false>, Avx2<false>, 6, false>(layer),
+            #[cfg(target_arch = "x86_64")]
+            InstructionSet::Avx512Vnni => vectorised::<Vnni, Vnni, 8, false>(layer),
             #[cfg(target_arch = "aarch64")]
-            InstructionSet::Neon => vectorised::<isa::neon::Neon<false>, 4>(layer),
+            InstructionSet::Neon if is_bounded(&layer) => {
+                vectorised::<Neon<false>, Neon<false>, 4, true>(layer)
+            }
             #[cfg(target_arch = "aarch64")]
-            InstructionSet::NeonDot => vectorised::<isa::neon::Neon<true>, 6>(layer),
+            InstructionSet::Neon => vectorised::<Neon<false>, Neon<false>, 4, false>(layer),
+            #[cfg(target_arch = "aarch64")]
+            InstructionSet::NeonDot => vectorised::<Neon<true>, Neon<true>, 6, false>(layer),
             _ => None,
         };
         let body = body.ok_or(Unsupported("an instruction set that this processor has"))?;
@@ -118,8 +130,20 @@ fn plain(layer: Layer) -> Body {
     })
 }
 
-fn vectorised<S: Simd, const ROWS: usize>(layer: Layer) -> Option<Body> {
-    let (simd, channels) = (S::detect()?, layer.output().channels);
+/// Whether it has a dense convolution, whose weights are [bounded].
+fn is_bounded(layer: &Layer) -> bool {
+    let conv = match layer {
+        Layer::Conv(conv) => conv,
+        Layer::Expand(convs) => &convs[0],
+        _ => return false,
+    };
+    !conv.depthwise && conv.weights.chunks_exact(conv.fan_in()).all(bounded::holds)
+}
+
+/// Dense convolutions run on `D`, and all else on `S`. The two have the same lanes.
+fn vectorised<S: Simd, D: Simd, const ROWS: usize, const BOUNDED: bool>(layer: Layer) -> Option<Body> {
+    const { assert!(S::LANES == D::LANES) };
+    let (simd, dense_simd, channels) = (S::detect()?, D::detect()?, layer.output().channels);
     Some(match layer {
         Layer::Conv(conv) if conv.depthwise => {
             let depthwise = Depthwise::new(simd, &conv);
@@ -132,7 +156,7 @@ fn vectorised<S: Simd, const ROWS: usize>(layer: Layer) -> Option<Body> {
             })
         }
         Layer::Conv(conv) => {
-            let dense = Dense::<S, ROWS>::new(simd, &conv);
+            let dense = Dense::<D, ROWS, BOUNDED>::new(dense_simd, &conv);
             // SAFETY: the output and the residual input are whole.
             Box::new(move |inputs, output, scratch| unsafe {
                 dense.run(inputs[0], output.sink(inputs, channels), &mut scratch.staged);
@@ -140,9 +164,9 @@ fn vectorised<S: Simd, const ROWS: usize>(layer: Layer) -> Option<Body> {
         }
         Layer::Expand(convs) => {
             let (dense, depthwise) =
-                (Dense::<S, ROWS>::new(simd, &convs[0]), Depthwise::new(simd, &convs[1]));
+                (Dense::<D, ROWS, BOUNDED>::new(dense_simd, &convs[0]), Depthwise::new(simd, &convs[1]));
             Box::new(move |inputs, output, scratch| {
-                let (pixels, stride) = (dense.output().pixels(), Dense::<S, ROWS>::PANEL);
+                let (pixels, stride) = (dense.output().pixels(), Dense::<D, ROWS, BOUNDED>::PANEL);
                 let (sink, panel) =
                     (output.sink(inputs, channels), scratch.panel.reserve(pixels * stride / 4));
                 dense.stage(inputs[0], 0..pixels, &mut scratch.staged);

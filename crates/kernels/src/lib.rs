@@ -15,6 +15,7 @@
 //! Each kernel is written once, over the `Simd` trait in `isa/`.
 
 mod blend;
+pub mod bounded;
 mod dense;
 mod depthwise;
 mod epilogue;

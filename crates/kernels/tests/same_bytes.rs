@@ -30,6 +30,19 @@ fn requantise(rng: &mut Rng, channels: usize) -> Requantise {
     Requantise { slopes, zero: rng.i8(..) }
 }
 
+/// Shrinks a filter until it is just bounded.
+fn bound(filter: &mut [i8]) {
+    for group in bounded::groups(filter.len()) {
+        let mut room = [bounded::LIMIT; 2];
+        for tap in group {
+            let room = &mut room[usize::from(filter[tap] < 0)];
+            let size = filter[tap].unsigned_abs().min(*room);
+            *room -= size;
+            filter[tap] = filter[tap].signum() * size.cast_signed();
+        }
+    }
+}
+
 fn conv(rng: &mut Rng, input: Shape, depthwise: bool) -> Conv {
     let size = [1, 2, 3, 5][rng.usize(..4)].min(input.height).min(input.width);
     let window = match !depthwise && rng.bool() {
@@ -38,12 +51,16 @@ fn conv(rng: &mut Rng, input: Shape, depthwise: bool) -> Conv {
     };
     let channels = if depthwise { input.channels } else { channels(rng) };
     let fan_in = window.size * window.size * if depthwise { 1 } else { input.channels };
+    let mut weights = bytes(rng, channels * fan_in, -127);
+    if rng.bool() {
+        weights.chunks_mut(fan_in).for_each(bound);
+    }
     Conv {
         input,
         input_zero: rng.i8(..),
         window,
         depthwise,
-        weights: bytes(rng, channels * fan_in, -127),
+        weights,
         bias: (0..channels).map(|_| rng.i32(-9000..9000)).collect(),
         scales: (0..channels).map(|_| rng.f32() * 0.02 / (fan_in as f32).sqrt()).collect(),
         skip: None,
@@ -94,6 +111,21 @@ fn dense() {
         conv.requantise.take_if(|_| rng.u8(..4) == 0);
         Layer::Conv(conv)
     });
+}
+
+#[test]
+fn weights_just_over_the_bound_are_still_exact() {
+    for (weights, pixel) in [
+        ([127, 0, 0, 0, 1, 1, 0, 0], 127),
+        ([0, 0, -1, -127, 0, 0, 0, -1], 127),
+        ([0, 0, 127, 2, 0, 0, -127, -2], -128),
+    ] {
+        let input = Shape { height: 1, width: 1, channels: 8 };
+        let layer = Layer::Conv(Conv { input, weights: weights.into(), requantise: None, ..halving() });
+        let [best, expected] = [InstructionSet::best(), InstructionSet::Reference]
+            .map(|set| run(&layer, set, &[vec![pixel; 8]], &mut Scratch::default()));
+        assert_eq!(best, expected, "{weights:?}");
+    }
 }
 
 #[test]

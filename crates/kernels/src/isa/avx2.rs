@@ -1,4 +1,5 @@
-//! AVX2. Its byte multiply (`vpmaddubsw`) saturates, so words hold two 16-bit numbers instead.
+//! AVX2. Its byte multiply (`vpmaddubsw`) saturates, so words hold two 16-bit numbers instead. With
+//! [bounded](crate::bounded) weights it cannot saturate, and then words hold four `BYTES`, each plus 128.
 
 // Every block rests on the same two facts: `self` proves the instruction set, and the caller
 // vouches for the pointers.
@@ -9,11 +10,12 @@ use std::arch::x86_64::*;
 use super::{Simd, read_eight, write_eight};
 
 #[derive(Clone, Copy)]
-pub struct Avx2(());
+pub struct Avx2<const BYTES: bool>(());
 
-impl Simd for Avx2 {
+impl<const BYTES: bool> Simd for Avx2<BYTES> {
     const LANES: usize = 8;
-    const GROUP: usize = 2;
+    const GROUP: usize = if BYTES { 4 } else { 2 };
+    const OFFSET: i32 = if BYTES { 128 } else { 0 };
     type Ints = __m256i;
     type Recent = [__m128i; 2];
     type Floats = __m256;
@@ -34,11 +36,22 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     unsafe fn weights(self, from: *const i8) -> __m256i {
-        unsafe { _mm256_cvtepi8_epi16(from.cast::<__m128i>().read()) }
+        unsafe {
+            if BYTES {
+                from.cast::<__m256i>().read()
+            } else {
+                _mm256_cvtepi8_epi16(from.cast::<__m128i>().read())
+            }
+        }
     }
 
     #[inline(always)]
     unsafe fn stage(self, activations: &[i8], words: *mut i32, offset: usize) {
+        if BYTES {
+            let staged =
+                unsafe { std::slice::from_raw_parts_mut(words.cast::<i8>().add(offset), activations.len()) };
+            return staged.iter_mut().zip(activations).for_each(|(to, &from)| *to = from ^ i8::MIN);
+        }
         let staged =
             unsafe { std::slice::from_raw_parts_mut(words.cast::<i16>().add(offset), activations.len()) };
         staged.iter_mut().zip(activations).for_each(|(to, &from)| *to = from.into());
@@ -51,6 +64,7 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     unsafe fn slide(self, recent: [__m128i; 2], bytes: *const i8, count: usize) -> [__m128i; 2] {
+        const { assert!(!BYTES, "only dense layers have words of bytes") };
         [recent[1], unsafe { _mm_loadl_epi64(read_eight(bytes, count).as_ptr().cast()) }]
     }
 
@@ -61,7 +75,24 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn dot(self, sums: __m256i, activations: __m256i, weights: __m256i) -> __m256i {
-        unsafe { _mm256_add_epi32(sums, _mm256_madd_epi16(activations, weights)) }
+        unsafe {
+            if BYTES {
+                let pairs = _mm256_maddubs_epi16(activations, weights);
+                return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+            }
+            _mm256_add_epi32(sums, _mm256_madd_epi16(activations, weights))
+        }
+    }
+
+    #[inline(always)]
+    fn dot_bounded(self, sums: __m256i, [a, b]: [__m256i; 2], [v, w]: [__m256i; 2]) -> __m256i {
+        if !BYTES {
+            return self.dot(self.dot(sums, a, v), b, w);
+        }
+        unsafe {
+            let fours = _mm256_add_epi16(_mm256_maddubs_epi16(a, v), _mm256_maddubs_epi16(b, w));
+            _mm256_add_epi32(sums, _mm256_madd_epi16(fours, _mm256_set1_epi16(1)))
+        }
     }
 
     #[inline(always)]
@@ -120,6 +151,27 @@ impl Simd for Avx2 {
                 for (index, vector) in vectors.into_iter().enumerate().take(N - first) {
                     to.add((first + index) * stride).cast::<f64>().write_unaligned(vector);
                 }
+            }
+        }
+    }
+
+    /// Two pairs share their packing, and each is one store.
+    #[inline(always)]
+    unsafe fn narrow_pairs<const N: usize>(
+        self,
+        [first, second]: [[__m256; N]; 2],
+        to: *mut i8,
+        stride: usize,
+    ) {
+        unsafe {
+            for index in (0..N.div_ceil(2)).map(|group| group * 2) {
+                let next = (index + 1).min(N - 1);
+                let bytes = _mm256_packs_epi16(
+                    _mm256_packs_epi32(_mm256_cvtps_epi32(first[index]), _mm256_cvtps_epi32(second[index])),
+                    _mm256_packs_epi32(_mm256_cvtps_epi32(first[next]), _mm256_cvtps_epi32(second[next])),
+                );
+                let pairs = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+                _mm256_storeu2_m128i(to.add(next * stride).cast(), to.add(index * stride).cast(), pairs);
             }
         }
     }

@@ -31,7 +31,10 @@ impl InstructionSet {
     /// Those that this processor has, fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
-        let simd = [vnni::Vnni::detect().map(|_| Self::Avx512Vnni), avx2::Avx2::detect().map(|_| Self::Avx2)];
+        let simd = [
+            vnni::Vnni::detect().map(|_| Self::Avx512Vnni),
+            avx2::Avx2::<false>::detect().map(|_| Self::Avx2),
+        ];
         #[cfg(target_arch = "aarch64")]
         let simd = [neon::Neon::<true>::detect().map(|_| Self::NeonDot), Some(Self::Neon)];
         #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -61,7 +64,7 @@ impl InstructionSet {
 #[inline(always)]
 pub fn with_widest_vectors(body: impl FnOnce()) {
     #[cfg(target_arch = "x86_64")]
-    if let Some(avx2) = avx2::Avx2::detect() {
+    if let Some(avx2) = avx2::Avx2::<false>::detect() {
         return avx2.enter(body);
     }
     body();
@@ -116,6 +119,17 @@ pub trait Simd: Copy + Send + Sync + 'static {
     /// Adds each lane's products of activations and weights to its sum, exactly.
     fn dot(self, sums: Self::Ints, activations: Self::Ints, weights: Self::Ints) -> Self::Ints;
 
+    /// The same for two words in a row. It may assume that the weights are [bounded](crate::bounded).
+    #[inline(always)]
+    fn dot_bounded(
+        self,
+        sums: Self::Ints,
+        activations: [Self::Ints; 2],
+        weights: [Self::Ints; 2],
+    ) -> Self::Ints {
+        self.dot(self.dot(sums, activations[0], weights[0]), activations[1], weights[1])
+    }
+
     fn to_floats(self, sums: Self::Ints) -> Self::Floats;
     fn splat(self, value: f32) -> Self::Floats;
     /// `a * b + c`, rounded once.
@@ -133,6 +147,21 @@ pub trait Simd: Copy + Send + Sync + 'static {
         for (index, value) in values.into_iter().enumerate() {
             // SAFETY: the caller's promise.
             unsafe { self.narrow(value, to.add(index * stride), Self::LANES) };
+        }
+    }
+
+    /// The same for two runs of vectors, where each of the second is written just after its match in the first.
+    #[inline(always)]
+    unsafe fn narrow_pairs<const N: usize>(
+        self,
+        [first, second]: [[Self::Floats; N]; 2],
+        to: *mut i8,
+        stride: usize,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.narrow_all(first, to, stride);
+            self.narrow_all(second, to.add(Self::LANES), stride);
         }
     }
 }

@@ -1,8 +1,9 @@
 //! NEON, with dot-product instructions (`DOT`) or without. A vector is a pair of registers.
 //!
 //! Without them, a dot product is `smull`, `smlal2` and `sadalp`. Two products fit 16 bits because
-//! no weight is −128. That sequence pairs a register's low half with its high half, so the first
-//! two bytes of each word go in the low half and the last two in the high half.
+//! no weight is −128. That sequence pairs a register's low half with its high half, so the even
+//! bytes of each word go in the low half and the odd ones in the high half. With [bounded](crate::bounded)
+//! weights four products fit, and two words share one `sadalp`.
 
 // Every block rests on the same two facts: `self` proves the instruction set, and the caller
 // vouches for the pointers.
@@ -22,7 +23,7 @@ const NONE: u8 = 0xff;
 impl<const DOT: bool> Neon<DOT> {
     /// Where `place` in the word of `lane` is, among the bytes of a register.
     const fn byte(lane: usize, place: usize) -> usize {
-        if DOT { lane * 4 + place } else { place / 2 * 8 + lane * 2 + place % 2 }
+        if DOT { lane * 4 + place } else { place % 2 * 8 + lane * 2 + place / 2 }
     }
 
     /// Byte tables that spread one word over the lanes, move each word's bytes along by one, and
@@ -145,6 +146,25 @@ impl<const DOT: bool> Simd for Neon<DOT> {
             Self::dot_half(sums[0], activations[0], weights[0]),
             Self::dot_half(sums[1], activations[1], weights[1]),
         ]
+    }
+
+    #[inline(always)]
+    fn dot_bounded(
+        self,
+        sums: Self::Ints,
+        activations: [Self::Ints; 2],
+        weights: [Self::Ints; 2],
+    ) -> Self::Ints {
+        if DOT {
+            return self.dot(self.dot(sums, activations[0], weights[0]), activations[1], weights[1]);
+        }
+        let half = |half: usize| unsafe {
+            let (a, v) = (vreinterpretq_s8_s32(activations[0][half]), vreinterpretq_s8_s32(weights[0][half]));
+            let (b, w) = (vreinterpretq_s8_s32(activations[1][half]), vreinterpretq_s8_s32(weights[1][half]));
+            let pairs = vmlal_high_s8(vmull_s8(vget_low_s8(a), vget_low_s8(v)), a, v);
+            vpadalq_s16(sums[half], vmlal_high_s8(vmlal_s8(pairs, vget_low_s8(b), vget_low_s8(w)), b, w))
+        };
+        [half(0), half(1)]
     }
 
     #[inline(always)]
