@@ -28,7 +28,10 @@ fn the_demos_video_gives_the_right_glosses_on_a_serial_port() {
     receiver.set_timeout(Duration::from_secs(5)).unwrap();
     let events = sandbox.run(&format!("fewsign run --input demo.y4m --serial {}", port.name().unwrap()));
     assert_eq!(field(&events, "gloss"), ["wave", "two", "wide", "point", "wave"]);
-    let lines = BufReader::new(receiver).lines().map(Result::unwrap).filter(|line| !line.contains("BEAT"));
+    let lines = BufReader::new(receiver)
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| !line.contains("BEAT") && !line.contains("MAYBE"));
     let bodies: Vec<String> =
         lines.take(8).map(|line| line.split_once(',').unwrap().1.split('*').next().unwrap().into()).collect();
     let expected = [
@@ -37,7 +40,7 @@ fn the_demos_video_gives_the_right_glosses_on_a_serial_port() {
         "SIGN,1,wave",
         "SIGN,3,two",
         "SIGN,4,wide",
-        "UNKNOWN",
+        "UNKNOWN,unlike_anything",
         "SIGN,2,point",
         "SIGN,1,wave",
     ];
