@@ -104,7 +104,7 @@ visit(
         if (await isTeaching()) await ask({ do: "cancel" });
         await open("Teach");
         await page.locator("#gloss").fill(newName());
-        await page.getByLabel("Takes").fill("1");
+        await page.getByLabel("Takes", { exact: true }).fill("1");
         await press("Start");
         await countDown();
         if (random(2)) {
