@@ -83,6 +83,10 @@ fn a_store_can_read_one_hand_or_learn_a_rest() {
     assert_eq!(field(&sandbox.run("fewsign posture --hands right"), "hands"), ["right"]);
     hears(&sandbox, &Film::new(&[Sign::Wave], 51).mirrored(), &[]);
     hears(&sandbox, &Film::new(&[Sign::Wave], 51), &["wave"]);
+    sandbox.configure("mirrored = true");
+    hears(&sandbox, &Film::new(&[Sign::Wave], 51).mirrored(), &["wave"]);
+    hears(&sandbox, &Film::new(&[Sign::Wave], 51), &[]);
+    sandbox.configure("");
 
     sandbox.film("rest.y4m", &Film::new(&[], 52).delayed(1.0), 15);
     sandbox.refuses("fewsign posture --rest --input rest.y4m", "no hand lay still");

@@ -220,6 +220,6 @@ fn the_starter_signs_are_plain_words() {
 #[test]
 fn bench_reports_every_stage() {
     let lines = Sandbox::new().run("fewsign bench");
-    assert!(field(&lines, "stage").contains(&"hand network") && field(&lines, "stage").len() == 12);
+    assert!(field(&lines, "stage").contains(&"hand network") && field(&lines, "stage").len() == 13);
     assert_eq!(field(&lines, "instructions"), [fewsign_infer::InstructionSet::best().name()]);
 }

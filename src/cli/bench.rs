@@ -97,7 +97,8 @@ impl Bench {
 
     pub fn run(self, config: &Config) -> Result<()> {
         let (cache, hand) = (config.models()?, config.clip_tracking().hand_network);
-        let networks = ModelCache::in_use(hand).map(|network| format!("{} network", network.manifest().name));
+        let networks: Vec<_> =
+            ModelCache::in_use(hand).map(|network| format!("{} network", network.manifest().name)).collect();
         let stages = || {
             [LOADING]
                 .into_iter()

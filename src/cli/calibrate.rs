@@ -13,7 +13,7 @@ use fewsign_corpus::{Corpus, Entry};
 use fewsign_graphs::pose::Network;
 use fewsign_graphs::{Calibration, Graph, sha256, to_float, to_int8};
 use fewsign_infer::Model;
-use fewsign_vision::{Networks, PoseNetworks, download, unpack};
+use fewsign_vision::{Look, Networks, PoseNetworks, download, unpack};
 
 #[derive(Args)]
 pub struct Calibrate {
@@ -70,7 +70,9 @@ fn survey(networks: &mut PoseNetworks, image: &Image) -> Result<()> {
     let Some(body) = networks.body(image, crop)? else { return Ok(()) };
     for side in Side::BOTH.into_iter().filter(|&side| body.wrists_seen[side as usize]) {
         let crop = networks.recrop(image, body.hand_crop(side))?;
-        if networks.hand(image, crop)?.is_some() && side == Side::Right {
+        if networks.hand(image, Look { crop, is_fast: false, is_expected: false })?.is_some()
+            && side == Side::Right
+        {
             networks.palm(image, body.palm_area(side), None)?;
         }
     }

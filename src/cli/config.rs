@@ -59,6 +59,8 @@ pub struct Config {
     camera_size: Option<[u32; 2]>,
     #[serde(default)]
     rotation: u16,
+    #[serde(default)]
+    mirrored: bool,
     tracking_rate: Option<f32>,
     body_rate: Option<f32>,
     hand_network: Option<HandNetwork>,
@@ -152,6 +154,7 @@ impl Config {
             zone: self.zone.unwrap_or(usual.tracker.zone),
             pinned: self.pinned,
             rotation: self.rotation,
+            mirrored: self.mirrored,
         };
         fewsign::Settings {
             matcher: self.matcher,
@@ -164,9 +167,9 @@ impl Config {
         }
     }
 
-    /// The tracker's settings for clips, which did not come from this device's camera and are not turned.
+    /// The tracker's settings for clips, which did not come from this device's camera and are taken as they are.
     pub fn clip_tracking(&self) -> TrackerSettings {
-        TrackerSettings { rotation: 0, ..self.recognition().tracker }
+        TrackerSettings { rotation: 0, mirrored: false, ..self.recognition().tracker }
     }
 
     pub fn in_force(&self, matching: &Matching) -> InForce {

@@ -152,6 +152,8 @@ pub struct Image<'a> {
     components: [Component<'a>; 3],
     /// How many quarter turns clockwise bring it upright.
     turns: u8,
+    /// Whether left and right are swapped before it is turned.
+    is_mirrored: bool,
 }
 
 /// Refuses a picture that is too small or too large.
@@ -203,7 +205,11 @@ impl Geometry {
             chroma(third),
         ];
         let whole = components.iter().all(|c| c.offset(self.width - 1, self.height - 1) < c.bytes.len());
-        if whole { Ok(Image { geometry: self, components, turns: 0 }) } else { Err(Error::ShortBuffer) }
+        if whole {
+            Ok(Image { geometry: self, components, turns: 0, is_mirrored: false })
+        } else {
+            Err(Error::ShortBuffer)
+        }
     }
 }
 
@@ -211,6 +217,11 @@ impl<'a> Image<'a> {
     /// The same pixels, read as if they were turned clockwise by this many more quarter turns. Nothing is copied.
     pub fn turned(self, turns: u8) -> Self {
         Self { turns: (self.turns + turns % 4) % 4, ..self }
+    }
+
+    /// The same pixels, read as if the stored rows ran from right to left. Nothing is copied.
+    pub fn mirrored(self, is_mirrored: bool) -> Self {
+        Self { is_mirrored, ..self }
     }
 
     /// Its width and height when it is upright, in square pixels.
@@ -233,7 +244,8 @@ impl<'a> Image<'a> {
             2 => last - point,
             _ => Point::new(last.y - point.y, point.x),
         };
-        Point::new(unturned.x / self.geometry.pixel_aspect, unturned.y)
+        let x = unturned.x / self.geometry.pixel_aspect;
+        Point::new(if self.is_mirrored { self.geometry.width as f32 - 1.0 - x } else { x }, unturned.y)
     }
 
     /// How it is stored.
@@ -249,7 +261,7 @@ impl<'a> Image<'a> {
     /// The stored pixel for a pixel of the upright picture.
     #[inline]
     fn stored_pixel(&self, mut x: usize, mut y: usize) -> (usize, usize) {
-        if self.turns > 0 || self.geometry.pixel_aspect != 1.0 {
+        if self.turns > 0 || self.is_mirrored || self.geometry.pixel_aspect != 1.0 {
             let stored = self.as_stored(Point::new(x as f32, y as f32));
             (x, y) = (stored.x as usize, stored.y as usize);
         }

@@ -119,7 +119,7 @@ pub struct Graph {
     pub outputs: Vec<Id>,
     /// Whether dense weights are rounded so that [their products can be summed in 16 bits](fewsign_kernels::bounded),
     /// which is faster and a little less exact.
-    pub(crate) has_bounded_sums: bool,
+    pub has_bounded_sums: bool,
     /// Keys and values for the ONNX file's metadata.
     pub metadata: Vec<(&'static str, String)>,
 }

@@ -131,8 +131,8 @@ impl Network {
         let outputs: &[usize] = if self == Self::Recrop { &[0] } else { &[0, 1] };
         // SAFETY: its sum shows that it is the file that Google published.
         let graph = unsafe { crate::tflite::import(tflite, input, outputs) }?;
-        // Coarser weights cost a little accuracy, so only the network that is chosen for its speed has them.
-        Ok(Graph { has_bounded_sums: self == Self::HandLite, ..graph })
+        // Coarser weights cost the other networks nothing that can be measured, but the body's loses hands with them.
+        Ok(Graph { has_bounded_sums: self != Self::Body, ..graph })
     }
 
     /// The int8 ONNX file, made with the committed calibration.

@@ -2,7 +2,6 @@
 
 use fewsign_core::Point;
 
-use crate::crop::Crop;
 use crate::exposure::{Exposure, UNITY, black_level};
 use fewsign_capture::Image;
 
@@ -104,32 +103,5 @@ impl Thumbnail {
             .filter(|&point| watched(point))
             .fold((Point::zeros(), 0), |(sum, count), point| (sum + point, count + 1));
         (count >= MIN_CELLS).then(|| sum / count as f32)
-    }
-}
-
-/// Samples along each side of a [`Patch`].
-const PATCH_SIDE: usize = 20;
-/// A patch has changed when more than this many of its samples have moved by this much.
-const PATCH_CHANGE: (usize, u16) = (12, 24);
-
-/// The brightness of a grid of points over a hand's crop.
-#[derive(Clone, Copy)]
-pub struct Patch([u8; PATCH_SIDE * PATCH_SIDE]);
-
-impl Patch {
-    pub fn of(image: &Image, crop: Crop) -> Self {
-        let last = image.size().add_scalar(-1.0);
-        Self(std::array::from_fn(|i| {
-            let cell = Point::new((i % PATCH_SIDE) as f32, (i / PATCH_SIDE) as f32).add_scalar(0.5);
-            let point = crop.to_picture(cell / PATCH_SIDE as f32);
-            image.luma(point.x.min(last.x) as usize, point.y.min(last.y) as usize)
-        }))
-    }
-
-    pub fn resembles(&self, other: &Self, image: &Image) -> bool {
-        let (darkest, brightest) =
-            self.0.iter().fold((255, 0), |(low, high), &level| (level.min(low), level.max(high)));
-        let step = scaled(PATCH_CHANGE.1, Exposure::of_levels(image, darkest, brightest));
-        self.0.iter().zip(other.0).filter(|(a, b)| u16::from(a.abs_diff(*b)) > step).count() <= PATCH_CHANGE.0
     }
 }

@@ -9,7 +9,7 @@ use fewsign_capture::{Colours, Image};
 /// The longest side of any network's input.
 const MAX_SIDE: usize = 256;
 /// Positions are counted in fixed point, with this many bits after the point.
-const FRACTION_BITS: u32 = 16;
+pub const FRACTION_BITS: u32 = 16;
 
 /// What lies outside the picture.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +59,12 @@ impl Crop {
         self.centre + self.right() * (point.x - 0.5) - self.up * (point.y - 0.5)
     }
 
+    /// The inverse of [`Self::to_picture`].
+    pub(crate) fn locate(self, point: Point) -> Point {
+        let offset = (point - self.centre) / self.up.norm_squared();
+        Point::new(0.5 + self.right().dot(&offset), 0.5 - self.up.dot(&offset))
+    }
+
     /// The smallest crop with this direction as up that holds the points.
     pub fn around(points: impl Iterator<Item = Point>, up: Point) -> Self {
         let unit = Self { centre: Point::zeros(), up: up.normalize() };
@@ -72,8 +78,13 @@ impl Crop {
 
     /// Whether a network would see much the same in both.
     pub fn resembles(&self, other: &Self) -> bool {
-        (self.centre - other.centre).norm() < 0.2 * other.side()
-            && (self.up - other.up).norm() < 0.6 * other.side()
+        self.is_within(other, [0.2, 0.6])
+    }
+
+    /// Whether its middle and its `up` differ from the other's by less than these shares of the other's side.
+    pub(crate) fn is_within(&self, other: &Self, [shift, turn]: [f32; 2]) -> bool {
+        (self.centre - other.centre).norm() < shift * other.side()
+            && (self.up - other.up).norm() < turn * other.side()
     }
 
     /// Fills `rgb` with `side` by `side` pixels, each value less 128. Brightness is interpolated, and
@@ -83,10 +94,7 @@ impl Crop {
             point.map(|value| (value.clamp(-8000.0, 8000.0) * (1 << FRACTION_BITS) as f32) as i32)
         };
         let centre = image.as_stored(self.centre);
-        let up = image.as_stored(self.centre + self.up) - centre;
-        // Where pixels are not square, the crop's edges are not at right angles among them.
-        let shape = image.geometry().pixel_aspect;
-        let right = Point::new(-up.y / shape, up.x * shape);
+        let [up, right] = [self.up, self.right()].map(|edge| image.as_stored(self.centre + edge) - centre);
         let across = fixed(right.cap_magnitude(16_000.0) / side as f32);
         let mut row = Row::default();
         rgb.resize(side * side * 3, 0);

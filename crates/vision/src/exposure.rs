@@ -107,7 +107,9 @@ impl Exposure {
             grid(image, crop.framed(-0.1, 0.4)).filter(is_skin).count() as f32
                 >= MIN_SKIN * (GRID * GRID) as f32
         };
-        let hue = [HueTurn::NONE, face].into_iter().find(shows_skin).unwrap_or(HueTurn::GREY);
+        // Under light that turns a face by over a right angle, it is the background that may look like skin.
+        let turns = if face.0[0] < 0 { [face, HueTurn::NONE] } else { [HueTurn::NONE, face] };
+        let hue = turns.into_iter().find(shows_skin).unwrap_or(HueTurn::GREY);
         Self { hue, ..Self::of(image, crop) }
     }
 }

@@ -7,11 +7,14 @@
 //! The tracker's periods and thresholds trade CPU time against how many hands it finds. They were set
 //! by profiling on recordings of an office camera, while checking its hands against MediaPipe Holistic's.
 
+mod arm;
 mod change;
 mod crop;
 mod detections;
 mod error;
 mod exposure;
+mod flow;
+mod hand;
 mod hand_thread;
 mod hands;
 mod health;
@@ -30,6 +33,6 @@ pub use detections::Detection;
 pub use error::{Error, Result};
 pub use exposure::{Exposure, HueTurn};
 pub use models::{ModelCache, download, unpack};
-pub use networks::{Body, Networks, PoseNetworks};
+pub use networks::{Body, Look, Networks, PoseNetworks};
 pub use settings::{HandNetwork, Settings};
 pub use tracker::Tracker;

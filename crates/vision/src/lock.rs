@@ -13,7 +13,8 @@ use fewsign_core::{Point, Side};
 
 use crate::Result;
 use crate::change::Thumbnail;
-use crate::hands::{Hands, Step};
+use crate::hand::Step;
+use crate::hands::Hands;
 use crate::signer::Signer;
 
 /// The detector runs at most this often.

@@ -48,9 +48,8 @@ impl ModelCache {
     }
 
     /// The networks that a tracker runs, in the order of [`Network::ALL`].
-    pub fn in_use(hand: HandNetwork) -> [Network; 5] {
-        let hand = if hand == HandNetwork::Lite { Network::HandLite } else { Network::Hand };
-        [Network::Person, Network::Body, Network::Palm, Network::Recrop, hand]
+    pub fn in_use(hand: HandNetwork) -> impl Iterator<Item = Network> {
+        Network::ALL.into_iter().filter(move |&network| network != Network::Hand || hand == HandNetwork::Full)
     }
 
     fn verified(&self, network: Network) -> Option<Vec<u8>> {
@@ -64,7 +63,7 @@ impl ModelCache {
             let onnx = self.verified(network).map_or_else(prepared, |onnx| Ok(Some(onnx)))?;
             Ok(Model::load(&onnx.ok_or(Error::Conversion(network.manifest().name))?)?)
         };
-        Self::in_use(hand).into_iter().map(load).collect()
+        Self::in_use(hand).map(load).collect()
     }
 
     /// Lists the networks that are not there, or are damaged.

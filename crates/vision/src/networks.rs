@@ -18,6 +18,12 @@ use fewsign_capture::Image;
 const PALM_POINTS: [usize; 12] = [0, 1, 2, 3, 5, 6, 9, 10, 13, 14, 17, 18];
 /// The logit of the lowest visibility, 0.1, at which a wrist is worth a look.
 const MIN_VISIBILITY: f32 = -2.2;
+/// Blur lowers the hand network's logit for a hand that is there, so a fast one at the end of an arm need only reach
+/// this. A lower value finds more blurred hands, with worse points.
+const MIN_BLURRED_PRESENCE: f32 = -2.0;
+
+/// A hand's points in fractions of its crop, and the logit that it is there.
+pub type Sighting = (Hand, f32);
 
 /// What the body network found.
 pub struct Body {
@@ -59,6 +65,29 @@ fn crop_of_body(hips: Point, above_head: Point) -> Crop {
     Crop { centre: hips, up: (above_head - hips) * 2.0 }.framed(0.0, 1.25)
 }
 
+/// Where to look for a hand.
+#[derive(Clone, Copy)]
+pub struct Look {
+    /// The crop that should hold it.
+    pub crop: Crop,
+    /// Whether it moves so fast that the lite network is as good as the full one.
+    pub is_fast: bool,
+    /// Whether the body network has just seen an arm end there.
+    pub is_expected: bool,
+}
+
+impl Look {
+    fn network(self) -> Network {
+        if self.is_fast { Network::HandLite } else { Network::Hand }
+    }
+
+    /// Puts what the network saw in the picture, if it is a hand.
+    fn read(self, (points, presence): Sighting) -> Option<Hand> {
+        let least = if self.is_fast && self.is_expected { MIN_BLURRED_PRESENCE } else { 0.0 };
+        (presence > least).then(|| points.map(|point| self.crop.to_picture(point)))
+    }
+}
+
 /// The questions that the tracker asks about a picture.
 pub trait Networks {
     /// Finds the face that `preference` rates highest, and returns it with the crop of its body. A face
@@ -80,10 +109,10 @@ pub trait Networks {
     fn recrop(&mut self, image: &Image, rough: Crop) -> Result<Crop>;
 
     /// Finds the hand in a crop.
-    fn hand(&mut self, image: &Image, crop: Crop) -> Result<Option<Hand>>;
+    fn hand(&mut self, image: &Image, look: Look) -> Result<Option<Hand>>;
 
     /// Finds the hands in two crops.
-    fn two_hands(&mut self, image: &Image, [first, second]: [Crop; 2]) -> Result<[Option<Hand>; 2]> {
+    fn two_hands(&mut self, image: &Image, [first, second]: [Look; 2]) -> Result<[Option<Hand>; 2]> {
         Ok([self.hand(image, first)?, self.hand(image, second)?])
     }
 }
@@ -95,8 +124,8 @@ pub struct PoseNetworks {
     rgb: Vec<i8>,
     /// What gave the hue of skin to the last face that the body network found.
     face_hue: HueTurn,
-    /// How often each network has run.
-    pub calls: [u64; 5],
+    /// How often each network has been asked for.
+    pub calls: [u64; Network::ALL.len()],
     /// While this is set, each network's inputs are added to it, for calibration.
     pub inputs: Option<Vec<(Network, Vec<i8>)>>,
 }
@@ -106,7 +135,7 @@ impl PoseNetworks {
     pub fn new(models: &[Model], two_threads: bool) -> Result<Self> {
         let sessions = models.iter().map(Model::session).collect::<Result<_, _>>()?;
         let hand_thread =
-            two_threads.then(|| HandThread::start(&models[Network::Hand as usize])).transpose()?;
+            two_threads.then(|| HandThread::start(&models[Network::Hand as usize..])).transpose()?;
         Ok(Self {
             sessions,
             hand_thread,
@@ -123,7 +152,13 @@ impl PoseNetworks {
         if let Some(inputs) = &mut self.inputs {
             inputs.push((network, self.rgb.clone()));
         }
-        Ok(self.sessions[network as usize].run(&self.rgb)?)
+        let index = self.index(network);
+        Ok(self.sessions[index].run(&self.rgb)?)
+    }
+
+    /// Where a network is among the sessions. If there is only one hand network, it stands in for the other.
+    fn index(&self, network: Network) -> usize {
+        (network as usize).min(self.sessions.len() - 1)
     }
 }
 
@@ -183,30 +218,30 @@ impl Networks for PoseNetworks {
         Ok(Crop { centre, up: (centre - below) * 2.0 }.framed(0.1, 1.0))
     }
 
-    fn hand(&mut self, image: &Image, crop: Crop) -> Result<Option<Hand>> {
-        Ok(in_picture(hand_in_crop(&self.run(Network::Hand, image, crop)?)?, crop))
+    fn hand(&mut self, image: &Image, look: Look) -> Result<Option<Hand>> {
+        Ok(look.read(sighting(&self.run(look.network(), image, look.crop)?)?))
     }
 
-    fn two_hands(&mut self, image: &Image, [first, second]: [Crop; 2]) -> Result<[Option<Hand>; 2]> {
+    fn two_hands(&mut self, image: &Image, [first, second]: [Look; 2]) -> Result<[Option<Hand>; 2]> {
+        let (network, index) = (first.network(), self.index(first.network()));
         let Some(thread) = &mut self.hand_thread else {
             return Ok([self.hand(image, first)?, self.hand(image, second)?]);
         };
-        thread.send(|rgb| sample(Network::Hand, image, first, self.face_hue, rgb))?;
-        self.calls[Network::Hand as usize] += 1;
+        thread.send(index - Network::Hand as usize, |rgb| {
+            sample(network, image, first.crop, self.face_hue, rgb)
+        })?;
+        self.calls[network as usize] += 1;
         let second = self.hand(image, second);
-        Ok([in_picture(self.hand_thread.as_mut().map_or(Ok(None), HandThread::receive)?, first), second?])
+        let seen = self.hand_thread.as_mut().map(HandThread::receive).transpose()?;
+        Ok([seen.and_then(|seen| first.read(seen)), second?])
     }
 }
 
-/// Reads the hand network's outputs. The points are in fractions of the crop.
-pub fn hand_in_crop(outputs: &Outputs) -> Result<Option<Hand>> {
+/// Reads a hand network's outputs.
+pub fn sighting(outputs: &Outputs) -> Result<Sighting> {
     let (values, side) = (outputs.get(0)?, Network::Hand.manifest().side as f32);
-    Ok((outputs.get(1)?[0] > 0.0)
-        .then(|| std::array::from_fn(|joint| Point::new(values[joint * 3], values[joint * 3 + 1]) / side)))
-}
-
-fn in_picture(hand_in_crop: Option<Hand>, crop: Crop) -> Option<Hand> {
-    hand_in_crop.map(|hand| hand.map(|point| crop.to_picture(point)))
+    let points = std::array::from_fn(|joint| Point::new(values[joint * 3], values[joint * 3 + 1]) / side);
+    Ok((points, outputs.get(1)?[0]))
 }
 
 /// The point whose x and y, in pixels of the network's input, start `values`.

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use crate::Result;
-use crate::hands::Step;
+use crate::hand::Step;
 use crate::signer::Signer;
 
 /// The turned pictures are searched no more often than this. Each time costs three runs of the detector.

@@ -31,11 +31,13 @@ pub struct Settings {
     pub pinned: bool,
     /// The degrees clockwise that bring a picture upright.
     pub rotation: u16,
+    /// Whether the camera swaps left and right, as a mirror does.
+    pub mirrored: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let (hand_network, pinned, rotation) = Default::default();
+        let (hand_network, pinned, rotation, mirrored) = Default::default();
         Self {
             tracking_rate: 15.0,
             body_rate: 60.0,
@@ -43,6 +45,7 @@ impl Default for Settings {
             zone: [0.0, 0.0, 1.0, 1.0],
             pinned,
             rotation,
+            mirrored,
         }
     }
 }

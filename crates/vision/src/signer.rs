@@ -7,7 +7,8 @@ use fewsign_core::{Point, Side};
 
 use crate::Result;
 use crate::crop::Crop;
-use crate::hands::{Hands, Step};
+use crate::hand::Step;
+use crate::hands::Hands;
 use crate::networks::Body;
 
 /// A hand rises from rest no faster than this, in shoulder widths a second.
@@ -42,14 +43,8 @@ impl Signer {
 
     /// Whether movement at this point of the picture may be a hand that is not being followed,
     /// `since` the body was seen.
-    pub fn hand_may_rise(
-        &self,
-        hands: &Hands,
-        point: Point,
-        reach: f32,
-        since: Duration,
-        height: f32,
-    ) -> bool {
+    pub fn hand_may_rise(&self, hands: &Hands, point: Point, step: &Step, since: Duration) -> bool {
+        let (reach, height) = (step.reach, step.image.size().y);
         let place = self.shoulders.locate(point);
         let near_idle_arm = |side: Side| {
             // An arm that hangs out of view may be anywhere below the picture.
@@ -57,7 +52,7 @@ impl Signer {
                 .map(|joint| self.shoulders.locate(Point::new(joint.x, joint.y.min(height))));
             let near = |joint: &Point| (place - Point::new(joint.x, joint.y.min(1.2))).norm() < 0.55;
             let highest = arm[1].y - FASTEST_RISE * since.as_secs_f32();
-            hands.get(side).is_none() && highest < reach && arm.iter().any(near)
+            hands.may_rise(side, step.at) && highest < reach && arm.iter().any(near)
         };
         let explained = Side::BOTH
             .into_iter()

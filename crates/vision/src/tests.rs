@@ -7,7 +7,7 @@ use fewsign_core::body::Shoulders;
 use fewsign_core::landmarks::{KNUCKLE, WRIST};
 use fewsign_core::{Frame, Hand, Input, PictureProblem, Point, Side};
 
-use crate::{Body, Crop, Detection, Networks, Result, Settings, Tracker};
+use crate::{Body, Crop, Detection, Look, Networks, Result, Settings, Tracker};
 
 const SHOULDER_WIDTH: f32 = 120.0;
 const DOWN: Point = Point::new(0.0, 2.2);
@@ -101,7 +101,7 @@ impl Networks for Script {
         Ok(rough)
     }
 
-    fn hand(&mut self, _: &Image, crop: Crop) -> Result<Option<Hand>> {
+    fn hand(&mut self, _: &Image, Look { crop, .. }: Look) -> Result<Option<Hand>> {
         self.calls[2] += 1;
         let hands = self.people.iter().flat_map(|person| {
             Side::BOTH.into_iter().filter(|&side| person.sharp[side as usize]).map(|side| person.hand(side))
@@ -180,7 +180,7 @@ fn still_hands_and_resting_hands_cost_less() {
         tracker.networks.calls[2]
     };
     assert_eq!(hand_calls(Person::at(320.0)), 0);
-    assert!((25..=32).contains(&hand_calls(Person::at(320.0).waving(0.0))));
+    assert!((12..=20).contains(&hand_calls(Person::at(320.0).waving(0.0))));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! ```text
 //!                 the detector finds a person, and the body network agrees
 //!  Searching ───────────────────────────────────────────────────────────► Following
-//!  runs the detector when ◄─────────────────────────────────────────────  runs each raised hand
+//!  runs the detector when ◄─────────────────────────────────────────────  follows raised hands
 //!  the picture has changed          the body network loses them           at every step
 //! ```
 //!
@@ -19,7 +19,8 @@ use fewsign_core::landmarks::{BODY_POINTS, WRIST};
 use fewsign_core::{Frame, Input, LONGEST_GAP, PictureProblem, Side};
 
 use crate::change::Thumbnail;
-use crate::hands::{Hands, Step};
+use crate::hand::Step;
+use crate::hands::Hands;
 use crate::health::{HealthMonitor, LightMeter};
 use crate::lock::{Lock, LockPolicy, SEARCH_PERIOD};
 use crate::orientation::Orientation;
@@ -147,7 +148,8 @@ impl<N: Networks> Tracker<N> {
             Pixels::Raw(image) => Some(image),
             Pixels::Jpeg(bytes) => self.jpeg.decode(bytes),
         };
-        let Some(image) = image.map(|image| image.turned((self.settings.rotation / 90) as u8)) else {
+        let Settings { mirrored, rotation, .. } = self.settings;
+        let Some(image) = image.map(|image| image.mirrored(mirrored).turned((rotation / 90) as u8)) else {
             self.damaged_frames += 1;
             if self.damaged_frames.is_power_of_two() {
                 let count = self.damaged_frames;
@@ -182,8 +184,7 @@ impl State {
         match &self.signer {
             Some(signer) => {
                 let lost = self.hands.follow(step, &signer.shoulders)?;
-                let may_rise =
-                    |point| signer.hand_may_rise(&self.hands, point, step.reach, since, step.image.size().y);
+                let may_rise = |point| signer.hand_may_rise(&self.hands, point, step, since);
                 let period = if self.hands.are_missing() { MISSING_PERIOD } else { BODY_PERIOD };
                 let wanted = lost
                     || !signer.settled
