@@ -12,8 +12,11 @@ use crate::{Embedding, Example, Take};
 /// Identifies this matcher's templates in a store. Any change to their numbers needs a new name.
 pub const NAME: &str = "trace-1";
 /// The calibration that `fewsign-train calibrate CORPUS dtw` prints.
-pub const REJECTION: Rejection =
-    Rejection { threshold: [0.08, 0.2592, 0.0617], confidence: [-4.243, -2.09, -0.694, 12.676, 7.025] };
+pub const REJECTION: Rejection = Rejection {
+    threshold: [0.0744, 0.2598, 0.0629],
+    confidence: [-4.165, -1.963, -0.642, 11.867, 8.209],
+    background: 0.0,
+};
 
 const PER_HAND: usize = 48;
 const PER_STEP: usize = 2 * PER_HAND;

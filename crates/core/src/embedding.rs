@@ -75,6 +75,11 @@ impl Example for Embedding {
     }
 }
 
+/// In runs of 32, the compiler unrolls the products and fills whole vectors with them.
 pub(crate) fn dot<const N: usize>(a: &[i8; N], b: &[i8; N]) -> i32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+    const { assert!(N.is_multiple_of(32)) };
+    let run = |(a, b): (&[i8; 32], &[i8; 32])| {
+        a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>()
+    };
+    a.as_chunks().0.iter().zip(b.as_chunks().0).map(run).sum()
 }

@@ -117,11 +117,17 @@ impl Frame {
     ///
     /// A missing joint takes the place of the one that it hangs from.
     pub fn hand(&self, side: Side) -> Option<Hand> {
+        let points = &self.points[side.hand()];
+        // Nearly every hand is whole or absent, and these two cases need no search.
+        match points.iter().filter(|point| is_present(point)).count() {
+            HAND_POINTS => {
+                return Some(core::array::from_fn(|i| Point::new(points[i].x * self.aspect, points[i].y)));
+            }
+            count if count <= HAND_POINTS / 2 => return None,
+            _ => {}
+        }
         let seen: [Option<Point>; HAND_POINTS] =
             core::array::from_fn(|joint| self.square(side.hand().start + joint));
-        if seen.iter().flatten().count() <= HAND_POINTS / 2 {
-            return None;
-        }
         let mut hand = [*seen.iter().flatten().next()?; HAND_POINTS];
         for joint in 1..HAND_POINTS {
             hand[joint] = seen[joint].unwrap_or(hand[parent_joint(joint)]);

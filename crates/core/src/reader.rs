@@ -5,11 +5,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use crate::motion::Motion;
 use crate::spelling::{Lexicon, Speller};
 use crate::spotter::{Detection, Scorer, Spotter};
-use crate::vocabulary::{Match, N_BEST, NBest};
-use crate::{Alternative, Embedding, Event, Frame, Posture, Role, Sign, Take, Times, UnknownReason};
+use crate::vocabulary::N_BEST;
+use crate::{Alternative, Event, Frame, Posture, Role, Sign, Times, UnknownReason};
 
 /// An alternative that is less likely than this is left out.
 const MIN_CHANCE: f32 = 0.01;
@@ -88,9 +87,8 @@ impl Reader {
         &mut self,
         frame: &Frame,
         scorer: &mut S,
-        signs: &[Sign],
     ) -> Result<Vec<Finding>, S::Error> {
-        let (mut scorer, mut found) = (WordPhrases { scorer, signs }, Vec::new());
+        let mut found = Vec::new();
         let is_at_rest =
             self.speller.as_ref().map_or(self.spotter.is_at_rest(), |speller| !speller.is_busy());
         if let Some(next) = self.next.take_if(|_| is_at_rest) {
@@ -98,12 +96,10 @@ impl Reader {
             self.spotter.abandon();
         }
         match &mut self.speller {
-            Some(speller) => found.extend(speller.push(frame, &self.spotter.posture, &mut scorer)?),
-            None => {
-                self.spotter.push(frame, &mut scorer, |detection| found.push(Finding::Sign(detection)))?
-            }
+            Some(speller) => found.extend(speller.push(frame, &self.spotter.posture, scorer)?),
+            None => self.spotter.push(frame, scorer, |detection| found.push(Finding::Sign(detection)))?,
         }
-        Ok(self.check_listed(found, &scorer))
+        Ok(self.check_listed(found, scorer))
     }
 
     /// Decides what is still open. If it was `cut_off`, it is unknown.
@@ -111,19 +107,18 @@ impl Reader {
         &mut self,
         cut_off: bool,
         scorer: &mut S,
-        signs: &[Sign],
     ) -> Result<Vec<Finding>, S::Error> {
-        let (mut scorer, mut found) = (WordPhrases { scorer, signs }, Vec::new());
+        let mut found = Vec::new();
         match &mut self.speller {
-            Some(speller) => found.extend(speller.finish(cut_off, &mut scorer)?),
-            None if cut_off => self.spotter.interrupt(&mut scorer, |one| found.push(Finding::Sign(one)))?,
-            None => self.spotter.finish(&mut scorer, |one| found.push(Finding::Sign(one)))?,
+            Some(speller) => found.extend(speller.finish(cut_off, scorer)?),
+            None if cut_off => self.spotter.interrupt(scorer, |one| found.push(Finding::Sign(one)))?,
+            None => self.spotter.finish(scorer, |one| found.push(Finding::Sign(one)))?,
         }
-        Ok(self.check_listed(found, &scorer))
+        Ok(self.check_listed(found, scorer))
     }
 
     /// Makes unknown whatever is not being listened for now, even if it was when the movement began.
-    fn check_listed(&self, mut found: Vec<Finding>, scorer: &impl Scorer) -> Vec<Finding> {
+    fn check_listed(&self, mut found: Vec<Finding>, scorer: &(impl Scorer + ?Sized)) -> Vec<Finding> {
         for finding in &mut found {
             match finding {
                 Finding::Sign(Detection { matched, .. })
@@ -168,39 +163,5 @@ impl Reader {
     /// Whether the signer is in the middle of something.
     pub fn is_busy(&self) -> bool {
         self.speller.as_ref().map_or(self.spotter.is_busy(), |speller| speller.is_busy())
-    }
-}
-
-/// A scorer under which only the words on the menu make phrases. Any other sign never gets, or gives, the
-/// lower threshold that applies beside a recognised sign.
-struct WordPhrases<'a, S: ?Sized> {
-    scorer: &'a mut S,
-    signs: &'a [Sign],
-}
-
-impl<S: Scorer + ?Sized> Scorer for WordPhrases<'_, S> {
-    type Error = S::Error;
-
-    fn best_match(&mut self, take: &Take) -> Result<Option<Match>, S::Error> {
-        Ok(self.scorer.best_match(take)?.map(|matched| match self.signs[matched.sign].role {
-            Role::Word if self.is_listed(matched.sign) => matched,
-            _ => Match { phrase_offset: 0.0, ..matched },
-        }))
-    }
-
-    fn usual_length(&self) -> Duration {
-        self.scorer.usual_length()
-    }
-
-    fn n_best(&mut self, take: &Take) -> Result<NBest, S::Error> {
-        self.scorer.n_best(take)
-    }
-
-    fn is_listed(&self, sign: usize) -> bool {
-        self.scorer.is_listed(sign)
-    }
-
-    fn embed(&mut self, motion: &Motion) -> Result<Option<Embedding>, S::Error> {
-        self.scorer.embed(motion)
     }
 }

@@ -11,12 +11,15 @@ pub const DEFAULT_SLIP: f32 = 0.04;
 pub const SLIPS: core::ops::RangeInclusive<f32> = 0.001..=0.5;
 /// A sign must lead the runner-up by this much to be reported. A larger lead turns more wrong glosses into
 /// `unknown`, and more right ones too. It was chosen on signs held out of training.
-pub const MIN_LEAD: f32 = 0.03;
+pub const MIN_LEAD: f32 = 0.05;
 
 /// The threshold stops rising past this many examples of a sign, which is as far as it is fitted.
 const MAX_EXAMPLES: usize = 10;
 /// The threshold stops falling below this many signs, which is as far as it is fitted.
-const MIN_SIGNS: usize = 3;
+const MIN_SIGNS: usize = 6;
+/// The background moves a score by no more than this. Beyond it, as among the letters of an alphabet, the signs
+/// share most of their parts, and their queries are hardly nearer to them than those of other signs are to theirs.
+const MAX_BACKGROUND: f32 = 0.1;
 /// A query that is this similar to an example always reaches the threshold. Without this rule, the
 /// extrapolated threshold of a very large store would reject even a taught take.
 const SAME_TAKE: f32 = 0.95;
@@ -34,6 +37,9 @@ pub struct Rejection {
     /// The log odds of being right are the sum of these times [`Rejection::confidence_terms`], as in Platt
     /// scaling.
     pub confidence: [f32; 5],
+    /// The weight of [`Nearest::background`]. It is 1 for a matcher under which unrelated signs have a
+    /// similarity of 0 on average, and otherwise 0.
+    pub background: f32,
 }
 
 impl Rejection {
@@ -45,19 +51,26 @@ impl Rejection {
         [1.0, libm::sqrtf(rarity), libm::logf(examples.clamp(1, MAX_EXAMPLES) as f32)]
     }
 
+    /// The score that is set against the threshold. Where the taught signs resemble each other, as one person's
+    /// own gestures do, untaught ones resemble them too. So the score loses what the query has in common with
+    /// the other signs, as in test normalisation.
+    pub fn normalised(&self, found: &Nearest) -> f32 {
+        found.score - self.background * found.background.clamp(-MAX_BACKGROUND, MAX_BACKGROUND)
+    }
+
     /// The terms that the confidence depends on.
-    pub fn confidence_terms(found: &Nearest) -> [f32; 5] {
+    pub fn confidence_terms(&self, found: &Nearest) -> [f32; 5] {
         let [one, signs, examples] =
             Self::threshold_terms(found.vocabulary_size, found.examples, DEFAULT_SLIP);
         let lead = found.runner_up.map_or(MAX_LEAD, |runner_up| (found.score - runner_up).min(MAX_LEAD));
-        [one, signs, examples, found.score, lead]
+        [one, signs, examples, self.normalised(found), lead]
     }
 
     /// How far a match is above the threshold that lets `slip` of untaught signs through.
     pub fn margin(&self, found: &Nearest, slip: f32) -> f32 {
         let threshold =
             sum(self.threshold, Self::threshold_terms(found.vocabulary_size, found.examples, slip));
-        let margin = found.score - threshold;
+        let margin = self.normalised(found) - threshold;
         if found.nearest >= SAME_TAKE { margin.max(0.0) } else { margin }
     }
 
@@ -69,7 +82,7 @@ impl Rejection {
 
     /// The part of the confidence that the trainer fits.
     pub fn fitted_confidence(&self, found: &Nearest) -> f32 {
-        logistic(sum(self.confidence, Self::confidence_terms(found)))
+        logistic(sum(self.confidence, self.confidence_terms(found)))
     }
 
     /// Whether the sign is clearly ahead of every other sign, and of the idle movements.

@@ -67,7 +67,7 @@ impl Session {
         match input {
             Input::Frame(frame) => self.push_frame(frame, scorer)?,
             Input::End => {
-                let found = self.reader.finish(false, scorer, &self.signs)?;
+                let found = self.reader.finish(false, scorer)?;
                 self.report(found);
                 self.enrol(Enrolment::finish);
             }
@@ -120,7 +120,7 @@ impl Session {
         }
         self.now = frame.at;
         self.muted |= self.recorded_takes().is_some();
-        let found = self.reader.push(frame, scorer, &self.signs)?;
+        let found = self.reader.push(frame, scorer)?;
         let change = self.presence.push(frame);
         self.note_presence(change);
         self.report(found);
@@ -133,7 +133,7 @@ impl Session {
     /// signs change, so that no sign is dropped without a word.
     pub fn give_up<S: Scorer + ?Sized>(&mut self, scorer: &mut S) -> Result<(), S::Error> {
         if self.reader.is_busy() {
-            let found = self.reader.finish(true, scorer, &self.signs)?;
+            let found = self.reader.finish(true, scorer)?;
             self.report(found);
             self.muted = true;
         }
@@ -141,7 +141,7 @@ impl Session {
     }
 
     fn interrupt<S: Scorer + ?Sized>(&mut self, scorer: &mut S) -> Result<(), S::Error> {
-        let found = self.reader.finish(true, scorer, &self.signs)?;
+        let found = self.reader.finish(true, scorer)?;
         self.report(found);
         self.enrol(|enrolment, _| enrolment.interrupt());
         Ok(())

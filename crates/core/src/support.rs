@@ -8,6 +8,10 @@ use crate::classifier::{Candidate, Classifier, SHORTLIST};
 use crate::limits::{MAX_EXAMPLES, MAX_SIGNS};
 use crate::{Articulation, Example};
 
+/// The mean similarity to the other signs is taken as if there were this many more, each unrelated to the query,
+/// because a few signs say little about a vocabulary.
+const UNRELATED_SIGNS: usize = 4;
+
 /// The set has no room for a sign. Nothing is evicted to make some.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("there is room for {MAX_SIGNS} signs and {MAX_EXAMPLES} examples")]
@@ -30,6 +34,8 @@ pub struct Nearest {
     pub nearest: f32,
     /// The best score of any other sign.
     pub runner_up: Option<f32>,
+    /// The query's mean similarity to the other signs.
+    pub background: f32,
     /// Whether the query is more similar to an idle movement than to the sign.
     pub idle: bool,
     /// How many examples the sign has.
@@ -114,17 +120,20 @@ impl<E: Example> SupportSet<E> {
         classifier: Classifier,
         handicap: impl Fn(usize) -> Option<f32>,
     ) -> Option<Nearest> {
-        let mut shortlist = self.shortlist(query, classifier, handicap);
+        let (mut shortlist, similarities, count) = self.shortlist(query, classifier, handicap);
         let on_other_side = |one: &Candidate<E>| {
             one.taught.articulation.opposes(articulation) && shortlist.iter().any(|other| one.mirrors(other))
         };
         let dropped: Vec<usize, SHORTLIST> =
             shortlist.iter().filter(|one| on_other_side(one)).map(|one| one.sign).collect();
+        let listed: f32 = shortlist.iter().map(|candidate| candidate.similarity).sum();
         shortlist.retain(|candidate| !dropped.contains(&candidate.sign));
         let chosen = classifier.choose(&shortlist, query)?;
         let others = shortlist.iter().filter(|other| other.sign != chosen.sign);
+        let similarities = similarities - listed + others.clone().map(|other| other.similarity).sum::<f32>();
         Some(Nearest {
             runner_up: others.map(|other| other.score).reduce(f32::max),
+            background: similarities / (count - dropped.len() - 1 + UNRELATED_SIGNS) as f32,
             ..self.as_match(chosen, query)
         })
     }
@@ -145,7 +154,7 @@ impl<E: Example> SupportSet<E> {
         let (query, rest) =
             (&self.examples[last], self.sign(taught.examples.start..last, taught.articulation));
         let [whole, own] = [&taught, &rest].map(|taught| self.candidate(sign, taught, query));
-        let others = self.shortlist(query, Classifier::Blend, |other| (other != sign).then_some(0.0));
+        let (others, ..) = self.shortlist(query, Classifier::Blend, |other| (other != sign).then_some(0.0));
         let review = Review {
             own: (!own.examples.is_empty()).then(|| self.as_match(&own, query)),
             other: others
@@ -163,16 +172,18 @@ impl<E: Example> SupportSet<E> {
         Candidate::new(sign, taught, &self.examples[taught.examples.clone()], query)
     }
 
+    /// Returns the nearest few signs, the sum of the similarities to all that were compared, and their number.
     fn shortlist(
         &self,
         query: &E,
         classifier: Classifier,
         handicap: impl Fn(usize) -> Option<f32>,
-    ) -> Vec<Candidate<'_, E>, SHORTLIST> {
-        let mut shortlist: Vec<Candidate<E>, SHORTLIST> = Vec::new();
+    ) -> (Vec<Candidate<'_, E>, SHORTLIST>, f32, usize) {
+        let (mut shortlist, mut sum, mut count) = (Vec::<Candidate<E>, SHORTLIST>::new(), 0.0, 0);
         for (index, sign) in self.signs.iter().enumerate().filter(|(_, sign)| !sign.examples.is_empty()) {
             let Some(handicap) = handicap(index) else { continue };
             let candidate = self.candidate(index, sign, query).with_handicap(handicap);
+            (sum, count) = (sum + candidate.similarity, count + 1);
             let place =
                 shortlist.partition_point(|listed| classifier.rank(listed) >= classifier.rank(&candidate));
             if place < SHORTLIST {
@@ -181,7 +192,7 @@ impl<E: Example> SupportSet<E> {
                 shortlist[place..].rotate_right(1);
             }
         }
-        shortlist
+        (shortlist, sum, count)
     }
 
     fn as_match(&self, candidate: &Candidate<E>, query: &E) -> Nearest {
@@ -190,6 +201,7 @@ impl<E: Example> SupportSet<E> {
             score: candidate.score,
             nearest: candidate.nearest,
             runner_up: None,
+            background: 0.0,
             idle: query.cohort().idle_movements > candidate.similarity,
             examples: candidate.examples.len(),
             vocabulary_size: self.signs.len(),

@@ -11,15 +11,11 @@ use crate::rejection::{DEFAULT_SLIP, Rejection};
 use crate::support::{Full, Nearest, Review, SupportSet};
 use crate::{Articulation, Example};
 
-/// Beside a recognised sign in a phrase, the threshold is that for this many times the slip. Signs are
-/// shortened in phrases and score lower, so this lowers the word error rate, at the cost of accepting more
-/// untaught signs there.
-pub const PHRASE_SLIP: f32 = 4.0;
 /// The spotter tests several windows of one movement, so each test gets only this share of the slip.
 const SLIP_PER_WINDOW: f32 = 0.8;
-/// Part of a movement is scored as if at least this many signs were taught. A smaller store could afford a
-/// lower threshold against untaught signs, but that would accept fragments that are no sign.
-const MIN_SIGNS_FOR_A_PART: usize = 20;
+/// The threshold is set as if this many more signs were taught. The fewer signs there are, the more it is left to luck
+/// whether one of them has a near twin, and the slip should hold for unlucky stores too.
+const SPARE_SIGNS: usize = 12;
 /// A movement may be the start of a longer sign whose first half scores within this much of the best match.
 /// A wider margin cuts fewer long signs short, but delays more short ones.
 const OPENING_MARGIN: f32 = 0.1;
@@ -109,10 +105,6 @@ pub struct Match {
     pub confidence: f32,
     /// How far its score is above the threshold.
     pub margin: f32,
-    /// How much higher the threshold is for part of a movement.
-    pub partial_offset: f32,
-    /// How much lower the threshold is in a phrase. At 0 the sign takes no part in phrases.
-    pub phrase_offset: f32,
     /// Whether it is clearly ahead of every other sign, and of the idle movements.
     pub unambiguous: bool,
     /// Whether another sign is too near to tell the two apart.
@@ -225,23 +217,17 @@ impl<E: Example> Vocabulary<E> {
     /// Finds the sign that a query is taken for, and sets it against the threshold.
     pub fn best_match(&self, query: &Descriptor<E>, policy: Policy) -> Option<Match> {
         let found = self.classify(query, policy.classifier)?;
-        let [margin, in_phrase] = [1.0, PHRASE_SLIP]
-            .map(|times| self.rejection.margin(&found, policy.slip * times * SLIP_PER_WINDOW));
+        let signs = self.lengths.len();
+        let vocabulary_size = found.vocabulary_size * (signs + SPARE_SIGNS) / signs;
+        let margin =
+            self.rejection.margin(&Nearest { vocabulary_size, ..found }, policy.slip * SLIP_PER_WINDOW);
         let opened = || self.search(&self.openings, query, Classifier::Blend, |sign| sign != found.sign);
-        let longer = (in_phrase >= 0.0)
-            .then(opened)
-            .flatten()
-            .filter(|other| other.score > found.score - OPENING_MARGIN);
+        let longer =
+            (margin >= 0.0).then(opened).flatten().filter(|other| other.score > found.score - OPENING_MARGIN);
         Some(Match {
             sign: found.sign,
             confidence: self.rejection.confidence(&found),
             margin,
-            partial_offset: margin
-                - self.rejection.margin(
-                    &Nearest { vocabulary_size: found.vocabulary_size.max(MIN_SIGNS_FOR_A_PART), ..found },
-                    policy.slip * SLIP_PER_WINDOW,
-                ),
-            phrase_offset: in_phrase - margin,
             unambiguous: Rejection::is_unambiguous(&found),
             has_rival: Rejection::has_rival(&found),
             length: found.articulation.length,

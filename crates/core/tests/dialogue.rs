@@ -80,7 +80,11 @@ fn a_word_of_the_list_is_read_once_at_any_rate_and_pace() {
 #[test]
 fn guesses_are_on_the_menu_and_their_chances_add_up_to_one_at_most() {
     let run = || {
-        let rejection = Rejection { threshold: [0.0, 0.2, 0.02], confidence: [-3.0, -1.0, 0.0, 10.0, 5.0] };
+        let rejection = Rejection {
+            threshold: [0.0, 0.2, 0.02],
+            confidence: [-3.0, -1.0, 0.0, 10.0, 5.0],
+            background: 1.0,
+        };
         let mut vocabulary = Box::new(Vocabulary::new(rejection));
         for seed in 0..60 {
             let rng = &mut Rng::with_seed(seed);

@@ -112,7 +112,11 @@ fn every_classifier_finds_the_sign_whatever_the_numbers_of_examples() {
         }
         let (sign, rule) = (
             rng.usize(..centres.len()),
-            Rejection { threshold: [0.0, 0.2, 0.02], confidence: [-5.0, 0.0, 0.0, 10.0, 0.0] },
+            Rejection {
+                threshold: [0.0, 0.2, 0.02],
+                confidence: [-5.0, 0.0, 0.0, 10.0, 0.0],
+                background: 1.0,
+            },
         );
         let [query, stranger] = [0.5, 50.0].map(|spread| Embedding::new(&near(&centres[sign], spread, rng)));
         for &classifier in Classifier::ALL {
@@ -169,5 +173,23 @@ fn warping_forgives_timing_but_not_shape() {
         let mut bytes = Vec::new();
         even.write(&mut bytes);
         assert_eq!(Template::from_bytes(&bytes), Some(even));
+    }
+}
+
+#[test]
+fn what_every_sign_has_in_common_counts_against_a_match() {
+    let mut set = SupportSet::<Embedding>::default();
+    let rule = Rejection { background: 1.0, ..Rejection::default() };
+    for seed in 0..20 {
+        let rng = &mut Rng::with_seed(seed);
+        let shared = near(&[0.0; EMBEDDING_LEN], 1.0, rng);
+        let [plain, alike] = [&[0.0; EMBEDDING_LEN][..], &shared].map(|centre| {
+            set.clear();
+            let signs: Vec<_> = (0..20).map(|_| Embedding::new(&near(centre, 2.0, rng))).collect();
+            assert!(signs.chunks(1).all(|sign| add(&mut set, sign)));
+            let found = classify(&set, &signs[0], Classifier::Blend);
+            found.score - rule.normalised(&found)
+        });
+        assert!(plain.abs() < 0.05 && alike > 0.09, "seed {seed}: {plain}, {alike}");
     }
 }

@@ -149,8 +149,6 @@ impl Scorer for Scripted {
             sign: 0,
             confidence: 1.0,
             margin: (0.5 - start.abs() - (start + take.length().as_secs_f64() - 1.0).abs()) as f32,
-            partial_offset: 0.0,
-            phrase_offset: 0.0,
             unambiguous: true,
             has_rival: false,
             length: self.usual_length(),
@@ -179,6 +177,25 @@ fn a_short_untaught_sign_beside_a_taught_one_is_unknown() {
                 (start, expected) = (0.0, [Some(0), None]);
             }
             assert_eq!(signs(&play(&mut Scripted(start), rng, &parts)), expected, "seed {seed}");
+        }
+    });
+}
+
+#[test]
+fn a_hand_that_is_only_glimpsed_while_its_arm_stays_up_is_unknown() {
+    with_scorer(|scorer| {
+        let unseen = |_, at| {
+            let mut frame = frame(at, None, 0);
+            frame.points[Side::Right.wrist()] = Point::new(0.45, 0.45);
+            frame
+        };
+        for seed in 0..20 {
+            let parts: [Part; 3] = [(0.15, &|_, at| signing(0, 0.0, at)), (1.0, &unseen), (0.8, &down)];
+            let found = play(scorer, &mut Rng::with_seed(seed), &parts);
+            assert!(
+                matches!(&found[..], [(one, _)] if one.matched == Err(UnknownReason::HandsLost)),
+                "seed {seed}"
+            );
         }
     });
 }

@@ -10,6 +10,7 @@ use crate::{Error, Model, Outputs, Result, Session};
 const FEATURES_KEY: &str = "fewsign.features";
 const THRESHOLD_KEY: &str = "fewsign.threshold";
 const CONFIDENCE_KEY: &str = "fewsign.chance";
+const BACKGROUND_KEY: &str = "fewsign.background";
 /// Cohort normalisation uses a sign's mean similarity to this many of the nearest training signs.
 const COHORT_SIZE: usize = 5;
 
@@ -43,6 +44,7 @@ impl EncoderInfo {
             (FEATURES_KEY, self.layout.name().into()),
             (THRESHOLD_KEY, text(&self.rejection.threshold)),
             (CONFIDENCE_KEY, text(&self.rejection.confidence)),
+            (BACKGROUND_KEY, text(&[self.rejection.background])),
         ]
     }
 
@@ -52,7 +54,8 @@ impl EncoderInfo {
         let layout = layout.ok_or_else(|| Error::UnknownFeatures(name.into()))?;
         let calibration = weights(model, THRESHOLD_KEY).zip(weights(model, CONFIDENCE_KEY));
         let (threshold, confidence) = calibration.ok_or(Error::Uncalibrated)?;
-        Ok(Self { layout, rejection: Rejection { threshold, confidence } })
+        let [background] = weights(model, BACKGROUND_KEY).unwrap_or_default();
+        Ok(Self { layout, rejection: Rejection { threshold, confidence, background } })
     }
 }
 

@@ -10,7 +10,7 @@ use nalgebra::{SMatrix, SVector};
 use crate::dataset::Sign;
 use crate::episodes::{self, Described, Task};
 
-const WAYS: [usize; 6] = [3, 5, 10, 20, 40, 80];
+const WAYS: [usize; 6] = [6, 10, 15, 25, 45, 80];
 const SHOTS: [usize; 6] = [1, 2, 3, 5, 7, 10];
 /// A quarter of the slip among 80 signs takes the threshold that 320 signs do.
 const SLIPS: [f32; 4] = [DEFAULT_SLIP / 4.0, DEFAULT_SLIP / 2.0, DEFAULT_SLIP, DEFAULT_SLIP * 3.0];
@@ -64,36 +64,33 @@ pub fn trials(described: &mut Described, signs: &[Sign], task: Task) -> Result<V
     Ok(trials)
 }
 
+/// Fits the threshold and the confidence, for the weight of the background that the matcher already has.
 pub fn rejection(described: &mut Described, signs: &[Sign]) -> Result<Rejection> {
+    let unfitted = described.matcher.rejection();
+    let by_score = |a: &Nearest, b: &Nearest| unfitted.normalised(a).total_cmp(&unfitted.normalised(b));
     let (mut all, mut thresholds) = (Vec::new(), Vec::new());
     for task in WAYS.iter().flat_map(|&ways| SHOTS.map(|shots| Task { ways, shots })) {
         let trials = trials(described, signs, task)?;
         let untaught = || trials.iter().filter(|trial| !trial.taught).map(|trial| trial.found);
         let mut slipping: Vec<Nearest> = untaught().filter(Rejection::is_unambiguous).collect();
-        slipping.sort_by(|a, b| b.score.total_cmp(&a.score));
+        slipping.sort_by(|a, b| by_score(b, a));
         for slip in SLIPS {
             // If fewer than that could slip through at all, the threshold keeps every one out.
             let found = slipping.get((untaught().count() as f32 * slip) as usize).copied();
-            let Some(found) = found.or_else(|| untaught().max_by(|a, b| a.score.total_cmp(&b.score))) else {
+            let Some(found) = found.or_else(|| untaught().max_by(by_score)) else {
                 continue;
             };
+            let (Nearest { vocabulary_size, examples, .. }, score) = (found, unfitted.normalised(&found));
             log::debug!(
-                "{} signs, {} examples: {slip} of untaught signs score above {:.3}",
-                found.vocabulary_size,
-                found.examples,
-                found.score
+                "{vocabulary_size} signs, {examples} examples: {slip} of untaught signs score above {score:.3}"
             );
-            thresholds.push((
-                Rejection::threshold_terms(found.vocabulary_size, found.examples, slip),
-                found.score,
-                1.0,
-            ));
+            thresholds.push((Rejection::threshold_terms(vocabulary_size, examples, slip), score, 1.0));
         }
         all.extend(trials);
     }
-    let fitted = least_squares(thresholds.into_iter(), 1e-4).zip(logistic(&all));
+    let fitted = least_squares(thresholds.into_iter(), 1e-4).zip(logistic(&all, unfitted));
     let (threshold, confidence) = fitted.context("the held-out signs have one clip each: add clips")?;
-    let rejection = Rejection { threshold, confidence };
+    let rejection = Rejection { threshold, confidence, ..unfitted };
     let untaught = || all.iter().filter(|trial| !trial.taught).map(|trial| &trial.found);
     let slips =
         |found: &&Nearest| Rejection::is_unambiguous(found) && rejection.margin(found, DEFAULT_SLIP) >= 0.0;
@@ -124,15 +121,14 @@ fn least_squares<const N: usize>(
 }
 
 /// Logistic regression, by reweighted least squares.
-fn logistic(trials: &[Trial]) -> Option<[f32; 5]> {
+fn logistic(trials: &[Trial], unfitted: Rejection) -> Option<[f32; 5]> {
     (0..NEWTON_STEPS).try_fold([0.0; 5], |confidence, _| {
         let row = |trial: &Trial| {
-            let guess = Rejection { confidence, ..Rejection::default() }
-                .fitted_confidence(&trial.found)
-                .clamp(1e-4, 1.0 - 1e-4);
+            let guess =
+                Rejection { confidence, ..unfitted }.fitted_confidence(&trial.found).clamp(1e-4, 1.0 - 1e-4);
             let (odds, slope) = ((guess / (1.0 - guess)).ln(), guess * (1.0 - guess));
             (
-                Rejection::confidence_terms(&trial.found),
+                unfitted.confidence_terms(&trial.found),
                 odds + (f32::from(trial.right) - guess) / slope,
                 slope * trial.weight,
             )

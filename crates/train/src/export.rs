@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use burn::tensor::Device;
 use fastrand::Rng;
 use fewsign_core::classifier::Classifier;
-use fewsign_core::rejection::Rejection;
 use fewsign_graphs::{Attribute, Calibration, Graph, Op};
 use fewsign_infer::{EncoderInfo, Method, Model};
 use nalgebra::DMatrix;
@@ -68,7 +67,7 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     });
 
     inputs.truncate(RANGE_CLIPS);
-    let mut info = EncoderInfo { layout: recipe.features, rejection: Rejection::default() };
+    let mut info = EncoderInfo { layout: recipe.features, rejection: recipe.export.unfitted() };
     let build = |cohort: [Vec<Direction>; 2]| {
         let mut graph = join(recipe, &members, whitening.clone(), cohort);
         graph.metadata = info.to_metadata();
@@ -77,7 +76,9 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     // The cohort is made of embeddings, so a draft with none comes first.
     let (draft, ranges) = build([(); 2].map(|()| vec![Direction::zeros()]))?;
     let draft = Model::load(&fewsign_graphs::to_int8(&draft, &ranges))?;
-    let (mut graph, ranges) = build(cohort::directions(&draft, &signs, &mut rng)?)?;
+    let [mut trained, idle] = cohort::directions(&draft, &signs, &mut rng)?;
+    trained.iter_mut().for_each(|direction| *direction *= recipe.export.cohort.unwrap_or(1.0));
+    let (mut graph, ranges) = build([trained, idle])?;
     let unseen = split.calibration();
     let describe = |onnx: Vec<u8>| Described::new(&Method::Encoder(Model::load(&onnx)?), &unseen);
     let (mut float, mut int8) =
@@ -106,6 +107,7 @@ fn join(
     cohort: [Vec<Direction>; 2],
 ) -> Graph {
     let mut graph = Graph::default();
+    graph.has_bounded_sums = true;
     let input = graph.add(Op::Floats, &[], &[&[1], &recipe.features.shape()[..]].concat());
     let write = |(member, checkpoint): (usize, &Checkpoint)| {
         let mut writer = Writer { graph: &mut graph, weights: &checkpoint.weights, member, attention: None };

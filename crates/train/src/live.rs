@@ -37,6 +37,7 @@ impl Live {
             "right %",
             "wrong %",
             "untaught %",
+            "untaught in a phrase %",
             "word errors %",
             "lost %",
             "needless unknown %",
@@ -47,7 +48,7 @@ impl Live {
                 // Some signs must be left to be untaught.
                 let episodes =
                     self.evaluation.draw(&signs, Task { ways: task.ways.min(signs.len() * 9 / 10), ..task });
-                let (mut rng, mut rates) = (Rng::with_seed(0), [const { Vec::new() }; 6]);
+                let (mut rng, mut rates) = (Rng::with_seed(0), [const { Vec::new() }; 7]);
                 for episode in &episodes {
                     let shares = play(&mut candidate.described, &signs, episode, &mut rng)?;
                     rates.iter_mut().zip(shares).for_each(|(rates, share)| rates.push(100.0 * share));
@@ -90,10 +91,11 @@ pub fn reported(event: &Event) -> Option<usize> {
 /// 1. taught signs that are reported once and right,
 /// 2. taught signs that get a wrong gloss,
 /// 3. untaught signs that get a gloss,
-/// 4. word errors in phrases of taught signs,
-/// 5. untaught signs beside a taught one in a phrase that give neither a gloss nor `unknown`,
-/// 6. right signs, alone or in a right phrase, that come with a needless `unknown`.
-fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 6]> {
+/// 4. untaught signs beside a taught one in a phrase that get a gloss,
+/// 5. word errors in phrases of taught signs,
+/// 6. untaught signs beside a taught one that give neither a gloss nor `unknown`,
+/// 7. right signs, alone or in a right phrase, that come with a needless `unknown`.
+fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 7]> {
     described.teach(episode)?;
     // The signs that are reported for clips in a row, and the number of unknown ones.
     let mut hear = |clips: &[ClipId]| {
@@ -102,28 +104,29 @@ fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut 
         let unknown = events.iter().filter(|event| matches!(event, Event::Unknown { .. })).count();
         anyhow::Ok((events.iter().filter_map(reported).collect::<Vec<_>>(), unknown))
     };
-    let (mut queries, mut counts, mut right_signs) = (episode.queries.clone(), [0; 6], 0);
+    let (mut queries, mut counts, mut right_signs) = (episode.queries.clone(), [0; 7], 0);
     rng.shuffle(&mut queries);
     queries.truncate(CLIPS);
     for (&query, impostor) in queries.iter().zip(episode.impostors(signs, queries.len(), rng)) {
         let (said, unknown) = hear(&[query])?;
         if said == [query.0] {
-            (counts[0], counts[5], right_signs) = (counts[0] + 1, counts[5] + unknown, right_signs + 1);
+            (counts[0], counts[6], right_signs) = (counts[0] + 1, counts[6] + unknown, right_signs + 1);
         }
         counts[1] += usize::from(said.iter().any(|&sign| sign != query.0));
         counts[2] += usize::from(!hear(&[impostor])?.0.is_empty());
         let (said, unknown) = hear(&if rng.bool() { [query, impostor] } else { [impostor, query] })?;
-        counts[4] += usize::from(unknown == 0 && said.len() < 2);
+        counts[3] += usize::from(said.iter().any(|&sign| sign != query.0));
+        counts[5] += usize::from(unknown == 0 && said.len() < 2);
     }
     for phrase in queries.chunks(phrases::LENGTH) {
         let (meant, (said, unknown)): (Vec<_>, _) =
             (phrase.iter().map(|clip| clip.0).collect(), hear(phrase)?);
-        counts[3] += strsim::generic_levenshtein(&meant, &said);
+        counts[4] += strsim::generic_levenshtein(&meant, &said);
         if said == meant {
-            (counts[5], right_signs) = (counts[5] + unknown, right_signs + meant.len());
+            (counts[6], right_signs) = (counts[6] + unknown, right_signs + meant.len());
         }
     }
     let mut shares = counts.map(|count| count as f32 / queries.len() as f32);
-    shares[5] = counts[5] as f32 / right_signs.max(1) as f32;
+    shares[6] = counts[6] as f32 / right_signs.max(1) as f32;
     Ok(shares)
 }

@@ -179,6 +179,8 @@ pub struct HandAugment {
 pub struct Export {
     /// How far to even out the spread within signs, from 0 to below 1.
     pub whitening: Option<f32>,
+    /// The strength of cohort normalisation, which is 1 if this is left out.
+    pub cohort: Option<f32>,
     /// A calibration to use in place of one that is fitted on the held-out signs.
     pub threshold: Option<[f32; 3]>,
     pub confidence: Option<[f32; 5]>,
@@ -186,7 +188,12 @@ pub struct Export {
 
 impl Export {
     pub fn rejection(&self) -> Option<Rejection> {
-        Some(Rejection { threshold: self.threshold?, confidence: self.confidence? })
+        Some(Rejection { threshold: self.threshold?, confidence: self.confidence?, ..self.unfitted() })
+    }
+
+    /// Whitening centres the embeddings, which normalising by the background needs.
+    pub fn unfitted(&self) -> Rejection {
+        Rejection { background: self.whitening.map_or(0.0, |_| 1.0), ..Rejection::default() }
     }
 }
 

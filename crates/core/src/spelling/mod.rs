@@ -90,7 +90,7 @@ impl Speller {
     }
 
     /// Takes the next frame.
-    pub fn push<J: Scorer>(
+    pub fn push<J: Scorer + ?Sized>(
         &mut self,
         frame: &Frame,
         posture: &Posture,
@@ -141,7 +141,11 @@ impl Speller {
     }
 
     /// Decides the word in progress. If it was `cut_off`, part of it may look like another, so it is unknown.
-    pub fn finish<J: Scorer>(&mut self, cut_off: bool, scorer: &mut J) -> Result<Option<Finding>, J::Error> {
+    pub fn finish<J: Scorer + ?Sized>(
+        &mut self,
+        cut_off: bool,
+        scorer: &mut J,
+    ) -> Result<Option<Finding>, J::Error> {
         let Some(open) = self.open.take() else { return Ok(None) };
         let (start, end, length) = (open.start.real, open.end.real, open.end.at - open.start.at);
         if length < open.shortest {

@@ -25,7 +25,7 @@ pub struct Detection {
 impl Detection {
     /// Describes a movement that was not taken for a sign. `take` is `None` if it is too long to be one,
     /// and `cut_off` says that the hands vanished before its end.
-    pub(crate) fn unknown<J: Scorer>(
+    pub(crate) fn unknown<J: Scorer + ?Sized>(
         take: Option<Take>,
         cut_off: bool,
         [start, end]: [Duration; 2],

@@ -19,7 +19,7 @@ pub const MAX_HYPOTHESES: usize = 7;
 
 /// A gap in the path scores like a hypothesis that is this far below the threshold. A larger value lets
 /// poor hypotheses compete with parts of good ones.
-const FILLER_SCORE: f32 = 0.15;
+const FILLER_SCORE: f32 = 0.2;
 /// A hypothesis that starts and ends with the hands at rest gains this many times as much. A larger bonus
 /// splits fewer single signs, but merges more short phrases.
 const WHOLE_BONUS: f32 = 1.4;
@@ -34,7 +34,7 @@ const MAX_PENALTY: f32 = 0.1;
 #[derive(Clone, Copy, Debug)]
 pub struct Hypothesis {
     pub matched: Match,
-    /// The margin over the threshold for part of a movement, less the duration penalty.
+    /// The margin over the threshold, less the duration penalty.
     pub score: f32,
     /// How many boundaries back it starts.
     pub span: usize,
@@ -47,9 +47,7 @@ impl Hypothesis {
         let outside = (LENGTH_RANGE.start - stretch).max(stretch - LENGTH_RANGE.end).max(0.0);
         Self {
             matched,
-            score: matched.margin
-                - matched.partial_offset
-                - (LENGTH_PENALTY * outside * outside).min(MAX_PENALTY),
+            score: matched.margin - (LENGTH_PENALTY * outside * outside).min(MAX_PENALTY),
             span,
             length,
         }
@@ -82,6 +80,21 @@ pub struct Segment {
     pub whole: bool,
 }
 
+impl Segment {
+    /// The part of this segment that matches its sign best, if that is better than the whole by more than `gain`.
+    pub fn trimmed(self, boundaries: &[Boundary], gain: f32) -> Self {
+        let parts = (self.from..=self.to).flat_map(|to| {
+            let within = boundaries[to].hypotheses.iter().filter(move |part| part.span <= to - self.from);
+            within.map(move |&hypothesis| Self { from: to - hypothesis.span, to, hypothesis, whole: false })
+        });
+        let (sign, margin) = (self.hypothesis.matched.sign, |part: &Self| part.hypothesis.matched.margin);
+        parts
+            .filter(|part| part.hypothesis.matched.sign == sign && margin(part) > margin(&self) + gain)
+            .max_by(|a, b| margin(a).total_cmp(&margin(b)))
+            .unwrap_or(self)
+    }
+}
+
 /// Finds the best path from the first boundary to the last, and returns its segments in order.
 pub fn best_path(boundaries: &[Boundary]) -> Vec<Segment, MAX_BOUNDARIES> {
     let mut best = [(0.0, None::<Segment>); MAX_BOUNDARIES];
@@ -90,8 +103,7 @@ pub fn best_path(boundaries: &[Boundary]) -> Vec<Segment, MAX_BOUNDARIES> {
         for &hypothesis in &boundary.hypotheses {
             let Some(from) = to.checked_sub(hypothesis.span) else { continue };
             let whole = boundary.at_rest && boundaries[from].at_rest;
-            let gain = (hypothesis.score + hypothesis.matched.partial_offset + FILLER_SCORE)
-                * hypothesis.length.as_secs_f32();
+            let gain = (hypothesis.score + FILLER_SCORE) * hypothesis.length.as_secs_f32();
             let total = best[from].0 + if whole { gain * WHOLE_BONUS } else { gain };
             if total > best[to].0 {
                 best[to] = (total, Some(Segment { from, to, hypothesis, whole }));

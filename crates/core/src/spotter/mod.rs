@@ -103,6 +103,8 @@ pub struct Spotter {
     state: State,
     raised: Raised,
     lost: bool,
+    /// Whether the body has a wrist raised, if it shows one.
+    arm_is_up: Option<bool>,
     /// Whether the hands lie low and still.
     resting: bool,
     clock: Clock,
@@ -113,7 +115,7 @@ pub struct Spotter {
 
 impl Spotter {
     /// Takes the next frame, and reports what it decides.
-    pub fn push<J: Scorer>(
+    pub fn push<J: Scorer + ?Sized>(
         &mut self,
         frame: &Frame,
         scorer: &mut J,
@@ -127,9 +129,8 @@ impl Spotter {
         self.posture.apply(&mut frame);
         let (real, tick, shoulders) = (frame.at, self.clock.push(&mut frame), Shoulders::of_frame(&frame));
         let depth = shoulders.and_then(|shoulders| shoulders.top_hand(&frame)).filter(|&y| y < RAISED_ABOVE);
-        self.lost = depth.is_none()
-            && self.raised.depth < HIGH_ABOVE
-            && shoulders.is_none_or(|s| wrist_high(&s, &frame));
+        self.arm_is_up = shoulders.and_then(|shoulders| has_wrist_up(&shoulders, &frame));
+        self.lost = depth.is_none() && self.raised.depth < HIGH_ABOVE && self.arm_is_up != Some(false);
         self.resting = tick.resting;
         match (self.state, depth) {
             (State::Down, None) => return Ok(()),
@@ -150,7 +151,7 @@ impl Spotter {
     }
 
     /// Handles a frame in which a hand is raised.
-    fn follow<J: Scorer>(
+    fn follow<J: Scorer + ?Sized>(
         &mut self,
         tick: &Tick,
         scorer: &mut J,
@@ -175,7 +176,7 @@ impl Spotter {
     }
 
     /// Handles a frame in which no hand is raised.
-    fn lower<J: Scorer>(
+    fn lower<J: Scorer + ?Sized>(
         &mut self,
         scorer: &mut J,
         report: &mut impl FnMut(Detection),
@@ -196,7 +197,7 @@ impl Spotter {
         matches!(self.state, State::Still(_) | State::Lowering { has_boundary: true })
     }
 
-    fn add_last_boundary<J: Scorer>(&mut self, scorer: &mut J) -> Result<(), J::Error> {
+    fn add_last_boundary<J: Scorer + ?Sized>(&mut self, scorer: &mut J) -> Result<(), J::Error> {
         if !self.has_boundary() {
             self.phrase.add_boundary(self.raised.at, self.raised.real, true, scorer)?;
         }
@@ -205,7 +206,7 @@ impl Spotter {
     }
 
     /// Decides what is still open, as at the end of input.
-    pub fn finish<J: Scorer>(
+    pub fn finish<J: Scorer + ?Sized>(
         &mut self,
         scorer: &mut J,
         mut report: impl FnMut(Detection),
@@ -216,11 +217,14 @@ impl Spotter {
         self.add_last_boundary(scorer)?;
         self.state = State::Down;
         self.phrase.cut_off = self.lost;
+        if self.lost && self.arm_is_up == Some(true) {
+            self.phrase.goes_on_unseen();
+        }
         self.phrase.decide(Endpoint::Certain, scorer, &mut report)
     }
 
     /// Reports what is still open as unknown. Only part of it was seen, and that part may look like another sign.
-    pub fn interrupt<J: Scorer>(
+    pub fn interrupt<J: Scorer + ?Sized>(
         &mut self,
         scorer: &mut J,
         mut report: impl FnMut(Detection),
@@ -259,8 +263,7 @@ impl Spotter {
     }
 }
 
-/// Whether the body shows a wrist high up, or cannot tell.
-fn wrist_high(shoulders: &Shoulders, frame: &Frame) -> bool {
+fn has_wrist_up(shoulders: &Shoulders, frame: &Frame) -> Option<bool> {
     let depths = Side::BOTH.into_iter().filter_map(|side| frame.square(side.wrist()));
-    depths.map(|wrist| shoulders.locate(wrist).y).reduce(f32::min).is_none_or(|y| y < RAISED_ABOVE)
+    depths.map(|wrist| shoulders.locate(wrist).y).reduce(f32::min).map(|y| y < RAISED_ABOVE)
 }

@@ -18,19 +18,21 @@ const HOPS_IN_A_SIGN: u32 = 10;
 /// The shortest and the longest hop.
 const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(600)];
 /// The lengths, in hops, of the sliding windows that end at each boundary.
-const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [5, 7, 9, 12, 16];
+const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [4, 6, 8, 11, 15];
 
-/// Part of a movement must be this far above the threshold, because many parts are tested. A higher margin
-/// inserts fewer false signs in phrases, and deletes more real ones.
-const PARTIAL_MARGIN: f32 = 0.06;
+/// Part of a movement must be this far above the threshold, because many parts are tested. At this margin,
+/// untaught signs slip through about as often in a phrase as alone.
+const PARTIAL_MARGIN: f32 = 0.03;
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
 /// While the hands move on, a sign waits this many hops for a better path: the first if it is confident,
 /// and otherwise the second.
 const WAIT_HOPS: [u32; 2] = [3, 6];
-/// A sign was made twice if it took twice its taught length, or if both halves score above the whole. This
-/// converts that difference in score to log length. A higher gain splits more signs that have a repetition
+/// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
+/// fall only once.
+const REPEAT_LENGTH: f32 = 1.7;
+/// It was also made twice if both halves score above the whole. This converts that difference in score to log length. A higher gain splits more signs that have a repetition
 /// of their own.
 const REPEAT_GAIN: f32 = 7.0;
 
@@ -69,12 +71,9 @@ pub struct Phrase {
     last: Option<Reported>,
     /// Since when, in the source's time, movement has gone unexplained and its boundaries were dropped.
     unexplained: Option<Duration>,
-    /// The last confident sign, and when it ended. It lowers the threshold for its neighbours, as an anchor
-    /// does in island-driven decoding.
-    anchor: Option<(usize, Duration)>,
 }
 
-fn hop(scorer: &impl Scorer) -> Duration {
+fn hop(scorer: &(impl Scorer + ?Sized)) -> Duration {
     (scorer.usual_length() / HOPS_IN_A_SIGN).clamp(HOPS[0], HOPS[1])
 }
 
@@ -90,7 +89,7 @@ impl Phrase {
             at_rest: true,
             hypotheses: Vec::new(),
         }]);
-        (self.last, self.unexplained, self.anchor, self.cut_off) = (None, None, None, false);
+        (self.last, self.unexplained, self.cut_off) = (None, None, false);
     }
 
     /// Whether there is movement that has not been decided.
@@ -98,8 +97,18 @@ impl Phrase {
         self.boundaries.len() > 1
     }
 
+    /// The arm is still up, though its hand has vanished. However little of that was seen, it may be signing.
+    pub fn goes_on_unseen(&mut self) {
+        if let [first, .., last] = &self.boundaries[..]
+            && self.last.is_none()
+            && self.frames.take(first.at, last.at).is_none()
+        {
+            self.unexplained.get_or_insert(first.left);
+        }
+    }
+
     /// Whether it is time for the next boundary.
-    pub fn is_due(&self, at: Duration, scorer: &impl Scorer) -> bool {
+    pub fn is_due(&self, at: Duration, scorer: &(impl Scorer + ?Sized)) -> bool {
         // Frames may come a little early.
         self.boundaries
             .last()
@@ -119,7 +128,7 @@ impl Phrase {
     }
 
     /// Adds a boundary, and scores the hypotheses that end at it.
-    pub fn add_boundary<J: Scorer>(
+    pub fn add_boundary<J: Scorer + ?Sized>(
         &mut self,
         at: Duration,
         real: Duration,
@@ -170,7 +179,7 @@ impl Phrase {
         Ok(())
     }
 
-    fn best_match<J: Scorer>(
+    fn best_match<J: Scorer + ?Sized>(
         &self,
         start: Duration,
         end: Duration,
@@ -180,37 +189,26 @@ impl Phrase {
     }
 
     /// Reports the signs that later frames are unlikely to change.
-    pub fn decide<J: Scorer>(
+    pub fn decide<J: Scorer + ?Sized>(
         &mut self,
         endpoint: Endpoint,
         scorer: &mut J,
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         let (path, hop) = (best_path(&self.boundaries), hop(scorer));
-        // An anchor counts for the signs within twice this time of it.
-        let reach = hop * HOPS_IN_A_SIGN;
         let mut decided = 0;
-        for (index, segment) in path.iter().enumerate() {
-            let (Hypothesis { matched, score, .. }, start) =
-                (segment.hypothesis, self.boundaries[segment.from].at);
-            let anchors = |later: &Segment| {
-                Self::can_anchor(&later.hypothesis)
-                    && later.hypothesis.matched.sign != matched.sign
-                    && self.is_final(later, endpoint, hop)
-                    && self.boundaries[later.from].at <= self.boundaries[segment.to].at + reach * 2
-            };
-            let in_phrase = matched.phrase_offset > 0.0
-                && (self.anchor.is_some_and(|(sign, end)| sign != matched.sign && start <= end + reach * 2)
-                    || path[index + 1..].iter().any(anchors));
-            let passes = (segment.whole && matched.margin >= 0.0)
-                || score >= if in_phrase { -matched.phrase_offset } else { PARTIAL_MARGIN };
+        for segment in &path {
+            let Hypothesis { matched, score, .. } = segment.hypothesis;
+            let passes = (segment.whole && matched.margin >= 0.0) || score >= PARTIAL_MARGIN;
             if !(matched.unambiguous && passes) {
                 continue;
             }
             if !self.is_final(segment, endpoint, hop) {
                 break;
             }
-            self.commit(segment, decided, scorer, report)?;
+            // A short sign may hide in a window that its neighbour matches.
+            let segment = segment.trimmed(&self.boundaries, BELONGS_WITHIN);
+            self.commit(&segment, decided, scorer, report)?;
             decided = segment.to;
         }
         if endpoint == Endpoint::Certain {
@@ -218,26 +216,17 @@ impl Phrase {
             decided = self.boundaries.len() - 1;
         }
         self.boundaries.drain(..decided);
-        if endpoint >= Endpoint::Likely {
-            self.anchor = None;
-        }
         Ok(())
     }
 
     /// Reports the movement from a boundary on as unknown.
-    pub fn give_up<J: Scorer>(
+    pub fn give_up<J: Scorer + ?Sized>(
         &mut self,
         from: usize,
         scorer: &mut J,
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         self.report_unknown(from, self.boundaries.len() - 1, [self.last, None], scorer, report)
-    }
-
-    fn can_anchor(hypothesis: &Hypothesis) -> bool {
-        hypothesis.matched.unambiguous
-            && hypothesis.matched.phrase_offset > 0.0
-            && hypothesis.score >= PARTIAL_MARGIN
     }
 
     /// Whether later frames are unlikely to change a segment.
@@ -261,7 +250,7 @@ impl Phrase {
 
     /// Reports a segment, unless it continues the last sign. The boundaries before `decided` are already
     /// dealt with.
-    fn commit<J: Scorer>(
+    fn commit<J: Scorer + ?Sized>(
         &mut self,
         segment: &Segment,
         decided: usize,
@@ -278,9 +267,6 @@ impl Phrase {
         }
         let before = self.last.replace(Reported { hypothesis, start, end });
         self.report_unknown(decided, segment.from, [before, self.last], scorer, report)?;
-        if Self::can_anchor(&hypothesis) {
-            self.anchor = Some((hypothesis.matched.sign, end));
-        }
         let n_best = self.frames.take(start, end).map(|take| scorer.n_best(&take)).transpose()?;
         report(Detection {
             matched: Ok(hypothesis.matched),
@@ -292,7 +278,7 @@ impl Phrase {
     }
 
     /// If `next` continues the last sign, returns the score of the two together.
-    fn continued<J: Scorer>(
+    fn continued<J: Scorer + ?Sized>(
         &self,
         last: &Reported,
         next: &Reported,
@@ -308,9 +294,11 @@ impl Phrase {
         }
         let joined =
             self.best_match(last.start, next.end, scorer)?.filter(|joined| joined.sign == taught.sign);
-        Ok(joined.map(|joined| joined.margin - joined.partial_offset).filter(|&joined| match same {
+        Ok(joined.map(|joined| joined.margin).filter(|&joined| match same {
             true => {
-                let stretch = libm::logf((next.end - last.start).div_duration_f32(taught.length * 2));
+                let stretch = libm::logf(
+                    (next.end - last.start).div_duration_f32(taught.length.mul_f32(REPEAT_LENGTH)),
+                );
                 stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
             }
             false => joined > parts[0].max(parts[1]),
@@ -319,7 +307,7 @@ impl Phrase {
 
     /// Reports the movement between two boundaries as unknown, unless it is too short for a sign or belongs to
     /// one of the signs beside it.
-    fn report_unknown<J: Scorer>(
+    fn report_unknown<J: Scorer + ?Sized>(
         &mut self,
         from: usize,
         to: usize,
@@ -341,7 +329,7 @@ impl Phrase {
     }
 
     /// Whether a sign matches nearly as well with the movement beside it, which is then its own rise, fall or hold.
-    fn explains<J: Scorer>(
+    fn explains<J: Scorer + ?Sized>(
         &self,
         sign: &Reported,
         start: Duration,
