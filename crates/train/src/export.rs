@@ -76,9 +76,7 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     // The cohort is made of embeddings, so a draft with none comes first.
     let (draft, ranges) = build([(); 2].map(|()| vec![Direction::zeros()]))?;
     let draft = Model::load(&fewsign_graphs::to_int8(&draft, &ranges))?;
-    let [mut trained, idle] = cohort::directions(&draft, &signs, &mut rng)?;
-    trained.iter_mut().for_each(|direction| *direction *= recipe.export.cohort.unwrap_or(1.0));
-    let (mut graph, ranges) = build([trained, idle])?;
+    let (mut graph, ranges) = build(cohort::directions(&draft, &signs, &mut rng)?)?;
     let unseen = split.calibration();
     let describe = |onnx: Vec<u8>| Described::new(&Method::Encoder(Model::load(&onnx)?), &unseen);
     let (mut float, mut int8) =

@@ -179,8 +179,6 @@ pub struct HandAugment {
 pub struct Export {
     /// How far to even out the spread within signs, from 0 to below 1.
     pub whitening: Option<f32>,
-    /// The strength of cohort normalisation, which is 1 if this is left out.
-    pub cohort: Option<f32>,
     /// A calibration to use in place of one that is fitted on the held-out signs.
     pub threshold: Option<[f32; 3]>,
     pub confidence: Option<[f32; 5]>,

@@ -20,9 +20,9 @@ const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(60
 /// The lengths, in hops, of the sliding windows that end at each boundary.
 const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [4, 6, 8, 11, 15];
 
-/// Part of a movement must be this far above the threshold, because many parts are tested. At this margin,
-/// untaught signs slip through about as often in a phrase as alone.
-const PARTIAL_MARGIN: f32 = 0.03;
+/// Part of a movement must be this far above the threshold, because many parts of an untaught sign are tested. Beside
+/// another sign that is recognised it need only reach the threshold, since that sign marks where it starts or ends.
+const PARTIAL_MARGIN: f32 = 0.06;
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
@@ -197,9 +197,18 @@ impl Phrase {
     ) -> Result<(), J::Error> {
         let (path, hop) = (best_path(&self.boundaries), hop(scorer));
         let mut decided = 0;
-        for segment in &path {
+        for (index, segment) in path.iter().enumerate() {
             let Hypothesis { matched, score, .. } = segment.hypothesis;
-            let passes = (segment.whole && matched.margin >= 0.0) || score >= PARTIAL_MARGIN;
+            let later = path[index + 1..].iter().filter(|later| self.is_final(later, endpoint, hop));
+            let mut neighbours =
+                later.map(|later| later.hypothesis).chain(self.last.map(|last| last.hypothesis));
+            let in_phrase = neighbours.any(|other| {
+                other.matched.sign != matched.sign
+                    && other.matched.unambiguous
+                    && other.score >= PARTIAL_MARGIN
+            });
+            let passes = (segment.whole && matched.margin >= 0.0)
+                || score >= if in_phrase { 0.0 } else { PARTIAL_MARGIN };
             if !(matched.unambiguous && passes) {
                 continue;
             }
