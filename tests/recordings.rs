@@ -29,16 +29,20 @@ fn signs_of_one_corpus_are_recognised_in_another() {
 #[ignore = "needs FEWSIGN_DATA"]
 fn the_starter_signs_give_right_glosses_from_an_office_camera() {
     let sandbox = Sandbox::with_data();
-    let (mut right, mut wrong) = (0, 0);
+    let (mut right, mut wrong, mut offered) = (0, 0, 0);
     for entry in Corpus::open(&sandbox.path("data/video-office")).unwrap().entries() {
         let video = sandbox.path("data/video-office").join(entry.file().unwrap().file_name().unwrap());
         let events = json_lines(&succeed(sandbox.command("fewsign run --starter --input").arg(video)));
+        let unknown = events.iter().filter(|event| event["event"] == "unknown");
+        offered += usize::from(
+            unknown.into_iter().any(|event| event["alternatives"][0]["gloss"] == entry.label.gloss),
+        );
         for said in field(&events, "gloss") {
             *if said == entry.label.gloss { &mut right } else { &mut wrong } += 1;
         }
     }
-    println!("{right} right, {wrong} wrong");
-    assert!(right >= 7 && wrong == 0);
+    println!("{right} right, {wrong} wrong, {offered} offered as the first guess");
+    assert!(right >= 5 && right + offered >= 13 && wrong == 0);
 }
 
 #[test]

@@ -182,7 +182,7 @@ fn what_every_sign_has_in_common_counts_against_a_match() {
     let rule = Rejection { background: 1.0, ..Rejection::default() };
     for seed in 0..20 {
         let rng = &mut Rng::with_seed(seed);
-        let shared = near(&[0.0; EMBEDDING_LEN], 1.0, rng);
+        let shared = near(&[0.0; EMBEDDING_LEN], 1.5, rng);
         let [plain, alike] = [&[0.0; EMBEDDING_LEN][..], &shared].map(|centre| {
             set.clear();
             let signs: Vec<_> = (0..20).map(|_| Embedding::new(&near(centre, 2.0, rng))).collect();

@@ -32,9 +32,9 @@ const WAIT_HOPS: [u32; 2] = [3, 6];
 /// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
 /// fall only once.
 const REPEAT_LENGTH: f32 = 1.7;
-/// It was also made twice if both halves score above the whole. This converts that difference in score to log length. A higher gain splits more signs that have a repetition
-/// of their own.
-const REPEAT_GAIN: f32 = 7.0;
+/// Two halves that each score above the whole are evidence of a repeat too. This converts that difference in score to
+/// log length. A higher gain splits more signs that have a repetition of their own.
+const REPEAT_GAIN: f32 = 2.0;
 
 /// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
@@ -310,7 +310,7 @@ impl Phrase {
                 );
                 stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
             }
-            false => joined > parts[0].max(parts[1]),
+            false => joined > parts[0].max(parts[1]) - BELONGS_WITHIN,
         }))
     }
 
