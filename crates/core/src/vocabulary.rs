@@ -218,7 +218,7 @@ impl<E: Example> Vocabulary<E> {
     pub fn best_match(&self, query: &Descriptor<E>, policy: Policy) -> Option<Match> {
         let found = self.classify(query, policy.classifier)?;
         let signs = self.lengths.len();
-        let vocabulary_size = found.vocabulary_size * (signs + SPARE_SIGNS) / signs;
+        let vocabulary_size = (found.vocabulary_size * (signs + SPARE_SIGNS)).div_ceil(signs);
         let margin =
             self.rejection.margin(&Nearest { vocabulary_size, ..found }, policy.slip * SLIP_PER_WINDOW);
         let opened = || self.search(&self.openings, query, Classifier::Blend, |sign| sign != found.sign);
