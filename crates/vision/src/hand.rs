@@ -51,6 +51,8 @@ pub struct Tracked {
     pub template: Template,
     /// Until when the flow may stand in for the network.
     pub flows_until: Duration,
+    /// Whether it was last seen at speed, so that its shape is unsure.
+    pub is_rough: bool,
     /// Whether it is hidden behind the other hand.
     pub covered: bool,
 }
@@ -94,6 +96,7 @@ impl Step<'_> {
             velocity: Point::zeros(),
             template: Template::new(self.image, points, crop),
             flows_until: if is_exact { self.at + LONGEST_UNSEEN } else { self.at },
+            is_rough: look.is_fast,
             covered: false,
         }))
     }
@@ -122,6 +125,12 @@ impl Tracked {
         };
         let seconds = (step.at - self.at).as_secs_f32();
         Ok(now.map(|now| Self { velocity: (now.crop.centre - self.crop.centre) / seconds, ..now }))
+    }
+
+    /// The same hand with the shape that it had `before`, if that was surer.
+    pub fn with_surer_shape(self, before: Option<Self>) -> Self {
+        let surer = before.filter(|before| self.is_rough && !before.is_rough);
+        surer.map_or(self, |surer| Self { at: self.at, ..surer.moved(self.crop.centre - surer.crop.centre) })
     }
 
     pub fn moved(self, by: Point) -> Self {

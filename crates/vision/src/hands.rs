@@ -57,7 +57,8 @@ impl Hands {
     pub fn follow(&mut self, step: &mut Step, shoulders: &Shoulders) -> Result<bool> {
         self.previous = Side::BOTH.map(|side| {
             let is_up = self.arms[side as usize].is_some_and(|arm| arm.is_raised());
-            self.get(side).copied().or(self.previous[side as usize].filter(|_| is_up))
+            let before = self.previous[side as usize].filter(|_| is_up);
+            self.get(side).map(|hand| hand.with_surer_shape(before)).or(before)
         });
         for (hand, arm) in self.tracked.iter_mut().zip(&mut self.arms) {
             let Some(Tracked { points, at, .. }) = *hand else { continue };
@@ -128,14 +129,14 @@ impl Hands {
         Ok(())
     }
 
-    /// Where a hand that has gone from sight must be. It keeps its own last shape. Behind the
+    /// Where a hand that has gone from sight must be. It keeps its last sure shape. Behind the
     /// other hand it moves with that one, for as long as the body has its arm there: dropping it
     /// would turn a two-handed sign into a one-handed one.
     fn extrapolate(&self, step: &Step, body: &Body, shoulders: &Shoulders, side: Side) -> Option<Tracked> {
         let (own, other) = (side as usize, side.other() as usize);
         let last = self.previous[own].filter(|_| self.tracked[own].is_none() && body.wrists_seen[own])?;
         let at_wrist = last.moved(body.points[side.wrist()] - last.points[WRIST]);
-        let covered = self.tracked[other].and_then(|cover| {
+        let covered = self.tracked[other].filter(|_| !last.is_rough).and_then(|cover| {
             let carried =
                 self.previous[other].map(|before| last.moved(cover.crop.centre - before.crop.centre));
             let agrees =
