@@ -82,9 +82,8 @@ def idle() -> None:
     ffmpeg("-i", "demo.y4m", "-vf", "drawbox=c=gray:t=fill,noise=alls=6:allf=t", "empty.y4m")
     started = fewsign("run", "--store", "demo.db", "--input", "one.y4m").cpu
     for name in ("demo.y4m", "empty.y4m"):
-        for flags in ((), ("--web", "127.0.0.1:0")):
-            cpu = min(fewsign("run", "--store", "demo.db", "--input", name, *flags).cpu for _ in range(3))
-            row(" ".join((name, *flags)), 1000 * (cpu - started) * 30 / FRAMES)
+        cpu = min(fewsign("run", "--store", "demo.db", "--input", name).cpu for _ in range(3))
+        row(name, 1000 * (cpu - started) * 30 / FRAMES)
 
 
 def throttled() -> None:
