@@ -212,7 +212,13 @@ impl Phrase {
             if !(matched.unambiguous && passes) {
                 continue;
             }
-            if !self.is_final(segment, endpoint, hop) {
+            // While the same sign seems to follow, this may be only its first half.
+            let start = self.boundaries[segment.from].at;
+            let goes_on = endpoint == Endpoint::None
+                && path.get(index + 1).is_some_and(|next| next.hypothesis.matched.sign == matched.sign)
+                && self.boundaries[self.boundaries.len() - 1].at
+                    < start + matched.length.mul_f32(REPEAT_LENGTH);
+            if goes_on || !self.is_final(segment, endpoint, hop) {
                 break;
             }
             // A short sign may hide in a window that its neighbour matches.
