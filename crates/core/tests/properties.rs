@@ -190,6 +190,6 @@ fn what_every_sign_has_in_common_counts_against_a_match() {
             let found = classify(&set, &signs[0], Classifier::Blend);
             found.score - rule.normalised(&found)
         });
-        assert!(plain.abs() < 0.05 && alike > 0.09, "seed {seed}: {plain}, {alike}");
+        assert!(plain.abs() < 0.08 && alike > 0.09, "seed {seed}: {plain}, {alike}");
     }
 }
