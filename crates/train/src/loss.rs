@@ -8,6 +8,9 @@ use crate::network::tensors::Tensors;
 use crate::network::weights::Start;
 use crate::recipe::Loss;
 
+/// The name of the cosine loss's class centres.
+pub const CENTRES: &str = "loss.centres";
+
 /// `labels` has the class of each row, out of `classes`.
 pub fn classification(
     loss: Loss,
@@ -26,8 +29,7 @@ pub fn classification(
     };
     match loss {
         Loss::Cosine { scale, margin, smoothing } => {
-            let centres =
-                blocks.weights.get("loss.centres", [classes, embeddings.dims()[1]], Start::Within(0.1));
+            let centres = blocks.weights.get(CENTRES, [classes, embeddings.dims()[1]], Start::Within(0.1));
             let scaled = (unit(standardised(embeddings)) * scale).matmul(unit(centres).transpose());
             cross_entropy(scaled - one_hot.clone() * (margin * scale), smoothing)
         }

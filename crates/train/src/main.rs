@@ -3,6 +3,7 @@
 mod augment;
 mod backend;
 mod calibrate;
+mod centres;
 mod cohort;
 mod dataset;
 mod dialogue;

@@ -20,10 +20,10 @@ use crate::network::tensors::Tensors;
 use crate::network::weights::{Saved, Weights, id, values};
 use crate::network::{Blocks, encode, linear_layers};
 use crate::provenance::Exported;
-use crate::recipe::{Optimiser, Recipe, Schedule};
+use crate::recipe::{Loss, Optimiser, Recipe, Schedule};
 use crate::run::{Checkpoint, Epoch, Run};
 use crate::teacher::Teacher;
-use crate::{augment, loss};
+use crate::{augment, centres, loss};
 
 /// The share of a one-cycle schedule in which the rate climbs.
 const WARM_UP: f64 = 0.15;
@@ -49,12 +49,24 @@ impl Member<'_> {
         let (recipe, training) = (&self.run.recipe, &self.run.recipe.training);
         let checkpoint =
             self.run.load(self.index)?.unwrap_or(Checkpoint { weights: start, ..Checkpoint::default() });
-        let Checkpoint { weights, optimiser: state, mut history } = checkpoint;
+        let Checkpoint { mut weights, optimiser: state, mut history } = checkpoint;
         let mut optimiser = optimiser(recipe);
         let epochs = training.masking_epochs + training.epochs;
         if (1..epochs).contains(&history.len()) {
             optimiser = optimiser.from_bytes(Bytes::from_bytes_vec(state))?;
             log::info!("member {} resumes after epoch {}", self.index, history.len());
+        }
+        if history.is_empty() && !weights.is_empty() && matches!(recipe.loss, Loss::Cosine { .. }) {
+            let (signs, mut rng) = (&self.split.train, self.rng_for(0));
+            let samples = (
+                epoch::batches(recipe, signs, self.rng_for(1), &mut rng).concat(),
+                epoch::classes(recipe, signs),
+            );
+            let input = |sample: &Sample| sample.input(recipe, signs, self.simulated, &mut rng);
+            weights.insert(
+                loss::CENTRES.into(),
+                centres::imprint(recipe, &weights, self.device, samples, input),
+            );
         }
         let mut weights = Weights::new(weights, self.rng_for(0).u64(..), self.device.clone().autodiff());
         progress.inc(history.len() as u64);

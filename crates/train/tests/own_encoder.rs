@@ -157,7 +157,8 @@ fn each_papers_recipe_trains_from_pose_files_and_runs_on_the_device() {
 fn fine_tuning_starts_from_the_shipped_weights() {
     let sandbox = sandbox();
     std::fs::copy(root().join("models/encoder.onnx"), sandbox.path("shipped.onnx")).unwrap();
-    let options = "--set training.epochs=1 --set training.masking_epochs=1 --set training.rate=1e-6 --teacher shipped.onnx";
+    let options = "--set training.epochs=1 --set training.masking_epochs=1 --set training.rate=1e-6 --teacher shipped.onnx \
+        --set data.simulated_signs=40 --set data.simulated_clips=120";
     train(&sandbox, &format!("train own -o tuned --from shipped.onnx {options} {QUICK}"));
     assert_eq!(right_on_the_device(&sandbox, "tuned"), 9);
     let weights = |file| {
