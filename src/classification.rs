@@ -18,14 +18,14 @@ pub struct NearestExample {
     pub similarity: f32,
 }
 
-/// The sign that is nearest to a whole clip, and what `run` makes of that clip.
+/// The first sign that `run` reports for a clip, or else the sign that is nearest to the whole clip.
 #[derive(Clone, Debug, Serialize)]
 pub struct Classification {
-    /// The nearest sign's gloss.
+    /// The sign's gloss.
     pub gloss: String,
     /// The probability that it is right.
     pub score: f32,
-    /// Whether it is the first gloss that `run` reports.
+    /// Whether `run` reports it.
     pub accepted: bool,
     /// The reasons for that.
     #[serde(skip)]
@@ -39,7 +39,7 @@ pub struct Explanation {
     pub why: String,
     /// The reason of the first `unknown` that `run` reports, if it reports one.
     pub reason: Option<UnknownReason>,
-    /// How far the nearest sign's score is above its threshold. It is negative if the score is below.
+    /// How far the whole clip's best score is above its threshold. It is negative if the score is below.
     pub margin: f32,
     /// The taught example that the clip is most like, of any sign.
     pub nearest_example: Option<NearestExample>,
@@ -57,22 +57,27 @@ impl fmt::Display for Explanation {
 }
 
 impl Decoder {
-    /// Takes a clip as one sign, and finds the nearest taught one. Returns `None` if none is taught.
+    /// Names the sign in a clip, as `run` would. Returns `None` if none is taught.
     pub fn classify(&mut self, frames: &[Frame]) -> Result<Option<Classification>> {
         let matched = self.session.posture().with_take(frames, |take| self.matcher.best_match(take))??;
         let Some(matched) = matched else { return Ok(None) };
-        let sign = self.session.signs()[matched.sign].clone();
+        let nearest = self.session.signs()[matched.sign].clone();
         let mut events = self.play(frames)?;
         events.retain(|event| event.movement().is_some());
-        let reported = events.iter().find_map(Event::text);
+        let reported = events.iter().find_map(|event| match event {
+            Event::Sign { gloss, score, .. } => Some((gloss.clone(), *score)),
+            _ => None,
+        });
         let reason = events.iter().find_map(|event| match event {
             Event::Unknown { reason, .. } => Some(*reason),
             _ => None,
         });
-        let why = match (reported, reason) {
-            (Some(gloss), _) if gloss == sign.gloss => "it is reported".into(),
-            (Some(gloss), _) => format!("part of the clip is reported as {gloss:?}: cut it to one sign"),
-            _ if sign.role != Role::Word => format!("the nearest sign's role is `{}`", sign.role),
+        let why = match (&reported, reason) {
+            (Some((gloss, _)), _) if *gloss == nearest.gloss => "it is reported".into(),
+            (Some(_), _) => {
+                format!("part of it is reported, though the whole is nearer to {:?}", nearest.gloss)
+            }
+            _ if nearest.role != Role::Word => format!("the nearest sign's role is `{}`", nearest.role),
             (_, Some(UnknownReason::HandsLost)) => {
                 "the hands are lost: keep them in view and well lit".into()
             }
@@ -91,9 +96,10 @@ impl Decoder {
             }
             (_, None) => "no hand is raised for long enough: sign above the waist".into(),
         };
-        let (accepted, nearest_example) = (reported == Some(&sign.gloss), self.nearest_example(frames)?);
+        let (accepted, nearest_example) = (reported.is_some(), self.nearest_example(frames)?);
         let explanation = Explanation { why, reason, margin: matched.margin, nearest_example, events };
-        Ok(Some(Classification { gloss: sign.gloss, score: matched.confidence, accepted, explanation }))
+        let (gloss, score) = reported.unwrap_or((nearest.gloss, matched.confidence));
+        Ok(Some(Classification { gloss, score, accepted, explanation }))
     }
 
     pub(crate) fn nearest_example(&mut self, frames: &[Frame]) -> Result<Option<NearestExample>> {
