@@ -92,7 +92,7 @@ struct Heard {
 
 impl Trial<'_> {
     fn hear(&mut self, episode: &Episode, (sign, clip): ClipId) -> Result<Heard> {
-        let frames = phrases::splice(&[&self.signs[sign].clips[clip]]);
+        let frames = phrases::splice(&[&self.signs[sign].clips[clip]], || 1.0);
         let events = live::run(&mut *self.described.matcher, episode, frames.into_iter())?;
         let unknown =
             events.iter().filter(|event| matches!(event, Event::Unknown { .. })).filter_map(Event::movement);

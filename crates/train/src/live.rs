@@ -11,7 +11,7 @@ use fewsign_infer::Matcher;
 use crate::dataset::{self, Sign};
 use crate::episodes::{Accuracy, ClipId, Described, Episode, Task};
 use crate::evaluate::Evaluation;
-use crate::phrases;
+use crate::phrases::{self, FAST};
 use crate::table::Table;
 
 /// The most clips of taught signs that an episode plays. It plays as many of untaught ones.
@@ -39,6 +39,7 @@ impl Live {
             "untaught %",
             "untaught in a phrase %",
             "word errors %",
+            "fast word errors %",
             "lost %",
             "needless unknown %",
         ]);
@@ -48,7 +49,7 @@ impl Live {
                 // Some signs must be left to be untaught.
                 let episodes =
                     self.evaluation.draw(&signs, Task { ways: task.ways.min(signs.len() * 9 / 10), ..task });
-                let (mut rng, mut rates) = (Rng::with_seed(0), [const { Vec::new() }; 7]);
+                let (mut rng, mut rates) = (Rng::with_seed(0), [const { Vec::new() }; 8]);
                 for episode in &episodes {
                     let shares = play(&mut candidate.described, &signs, episode, &mut rng)?;
                     rates.iter_mut().zip(shares).for_each(|(rates, share)| rates.push(100.0 * share));
@@ -93,40 +94,49 @@ pub fn reported(event: &Event) -> Option<usize> {
 /// 3. untaught signs that get a gloss,
 /// 4. untaught signs beside a taught one in a phrase that get a gloss,
 /// 5. word errors in phrases of taught signs,
-/// 6. untaught signs beside a taught one that give neither a gloss nor `unknown`,
-/// 7. right signs, alone or in a right phrase, that come with a needless `unknown`.
-fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 7]> {
+/// 6. the same, where the signs are made fast,
+/// 7. untaught signs beside a taught one that give neither a gloss nor `unknown`,
+/// 8. right signs, alone or in a right phrase, that come with a needless `unknown`.
+fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 8]> {
     described.teach(episode)?;
     // The signs that are reported for clips in a row, and the number of unknown ones.
-    let mut hear = |clips: &[ClipId]| {
+    let mut hear_at = |clips: &[ClipId], speed: &mut dyn FnMut() -> f32| {
         let clips: Vec<_> = clips.iter().map(|&(sign, clip)| &signs[sign].clips[clip]).collect();
-        let events = run(&mut *described.matcher, episode, phrases::splice(&clips).into_iter())?;
+        let events = run(&mut *described.matcher, episode, phrases::splice(&clips, speed).into_iter())?;
         let unknown = events.iter().filter(|event| matches!(event, Event::Unknown { .. })).count();
         anyhow::Ok((events.iter().filter_map(reported).collect::<Vec<_>>(), unknown))
     };
-    let (mut queries, mut counts, mut right_signs) = (episode.queries.clone(), [0; 7], 0);
+    let (mut queries, mut counts, mut right_signs) = (episode.queries.clone(), [0; 8], 0);
+    let [right, wrong, untaught, in_a_phrase, errors, fast_errors, lost, needless] = &mut counts;
     rng.shuffle(&mut queries);
     queries.truncate(CLIPS);
+    let (meant, mut speeds) =
+        (|phrase: &[ClipId]| phrase.iter().map(|clip| clip.0).collect::<Vec<_>>(), Rng::with_seed(0));
+    for phrase in queries.chunks(phrases::LENGTH) {
+        let (said, _) = hear_at(phrase, &mut || FAST.start + speeds.f32() * (FAST.end - FAST.start))?;
+        *fast_errors += strsim::generic_levenshtein(&meant(phrase), &said);
+    }
+    let mut hear = |clips: &[ClipId]| hear_at(clips, &mut || 1.0);
     for (&query, impostor) in queries.iter().zip(episode.impostors(signs, queries.len(), rng)) {
         let (said, unknown) = hear(&[query])?;
         if said == [query.0] {
-            (counts[0], counts[6], right_signs) = (counts[0] + 1, counts[6] + unknown, right_signs + 1);
+            (*right, *needless, right_signs) = (*right + 1, *needless + unknown, right_signs + 1);
         }
-        counts[1] += usize::from(said.iter().any(|&sign| sign != query.0));
-        counts[2] += usize::from(!hear(&[impostor])?.0.is_empty());
+        *wrong += usize::from(said.iter().any(|&sign| sign != query.0));
+        *untaught += usize::from(!hear(&[impostor])?.0.is_empty());
         let (said, unknown) = hear(&if rng.bool() { [query, impostor] } else { [impostor, query] })?;
-        counts[3] += usize::from(said.iter().any(|&sign| sign != query.0));
-        counts[5] += usize::from(unknown == 0 && said.len() < 2);
+        *in_a_phrase += usize::from(said.iter().any(|&sign| sign != query.0));
+        *lost += usize::from(unknown == 0 && said.len() < 2);
     }
     for phrase in queries.chunks(phrases::LENGTH) {
-        let (meant, (said, unknown)): (Vec<_>, _) =
-            (phrase.iter().map(|clip| clip.0).collect(), hear(phrase)?);
-        counts[4] += strsim::generic_levenshtein(&meant, &said);
-        if said == meant {
-            (counts[6], right_signs) = (counts[6] + unknown, right_signs + meant.len());
+        let (said, unknown) = hear(phrase)?;
+        *errors += strsim::generic_levenshtein(&meant(phrase), &said);
+        if said == meant(phrase) {
+            (*needless, right_signs) = (*needless + unknown, right_signs + phrase.len());
         }
     }
+    let needless = *needless as f32 / right_signs.max(1) as f32;
     let mut shares = counts.map(|count| count as f32 / queries.len() as f32);
-    shares[6] = counts[6] as f32 / right_signs.max(1) as f32;
+    shares[7] = needless;
     Ok(shares)
 }
