@@ -137,6 +137,28 @@ fn a_phrase_is_reported_in_order_with_spans_that_do_not_overlap() {
     });
 }
 
+#[test]
+fn a_phrase_is_read_at_twice_the_taught_speed() {
+    with_scorer(|scorer| {
+        let (mut said, mut meant) = (0, 0);
+        for seed in 0..60 {
+            let rng = &mut Rng::with_seed(seed);
+            let phrase: Vec<u64> =
+                std::iter::successors(Some(0), |last| Some((last + rng.u64(1..3)) % 3)).take(3).collect();
+            let fast = |share: f64, at| signing(phrase[(share * 3.0) as usize], (share * 3.0).fract(), at);
+            let found: Vec<u64> =
+                signs(&play(scorer, rng, &[(1.5, &fast), (0.8, &down)])).into_iter().flatten().collect();
+            let mut rest = phrase.iter();
+            assert!(
+                found.iter().all(|sign| rest.any(|next| next == sign)),
+                "seed {seed}: {found:?} for {phrase:?}"
+            );
+            (said, meant) = (said + found.len(), meant + phrase.len());
+        }
+        assert!(said * 100 >= meant * 95, "{said} of {meant}");
+    });
+}
+
 /// Knows one sign, which is made for a second from this time. A window's margin falls as its ends stray from those.
 struct Scripted(f64);
 
@@ -250,7 +272,7 @@ fn a_frame_costs_no_more_however_long_the_hands_are_up() {
         for at in (0..30 * 120).map(|i| f64::from(i) / 30.0) {
             scorer.1 = 0;
             let Ok(()) = spotter.push(&signing(7, at, at), scorer, |one| found.push(one));
-            assert!(scorer.1 <= 7);
+            assert!(scorer.1 <= 8);
         }
         let Ok(()) = spotter.finish(scorer, |one| found.push(one));
         assert!(

@@ -4,7 +4,7 @@
 //! boundaries, with the sign that matches it best. Dynamic programming finds the chain of hypotheses and
 //! gaps with the highest total, as in Viterbi decoding.
 //!
-//! The constants were chosen on signs held out of training, played one by one and spliced into phrases.
+//! The constants were chosen on signs held out of training, played one by one and spliced into slow and fast phrases.
 
 use core::time::Duration;
 
@@ -15,20 +15,23 @@ use crate::vocabulary::Match;
 /// The lattice keeps this many boundaries, and gives up older ones.
 pub const MAX_BOUNDARIES: usize = 128;
 /// At most this many hypotheses end at one boundary.
-pub const MAX_HYPOTHESES: usize = 7;
+pub const MAX_HYPOTHESES: usize = 8;
 
 /// A gap in the path scores like a hypothesis that is this far below the threshold. A larger value lets
 /// poor hypotheses compete with parts of good ones.
-const FILLER_SCORE: f32 = 0.2;
+const FILLER_SCORE: f32 = 0.1;
 /// A hypothesis that starts and ends with the hands at rest gains this many times as much. A larger bonus
 /// splits fewer single signs, but merges more short phrases.
 const WHOLE_BONUS: f32 = 1.4;
-/// The duration model. A hypothesis loses this much for the square of how far its log length ratio to the
-/// taught sign lies outside [`LENGTH_RANGE`].
-const LENGTH_PENALTY: f32 = 0.2;
-const LENGTH_RANGE: core::ops::Range<f32> = -0.4..0.2;
-/// The penalty is capped, so that a sign which is made very fast or slowly can still be recognised.
-const MAX_PENALTY: f32 = 0.1;
+/// The duration model. A hypothesis loses nothing while its log length ratio to the taught sign is in this range.
+const LENGTH_RANGE: core::ops::Range<f32> = -0.3..0.2;
+/// It loses this much for each unit below the range. A sign in a phrase may take a third of its taught time, but a
+/// short window is also more often like a sign by chance.
+const SHORT_PENALTY: f32 = 0.07;
+/// It loses this much for the square of how far it is above the range, up to a limit that lets a very slow sign
+/// still be recognised.
+const LONG_PENALTY: f32 = 0.2;
+const MAX_LONG_PENALTY: f32 = 0.1;
 
 /// The guess that the movement between two boundaries is one sign.
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +47,9 @@ pub struct Hypothesis {
 impl Hypothesis {
     pub fn new(matched: Match, span: usize, length: Duration) -> Self {
         let stretch = libm::logf(length.div_duration_f32(matched.length));
-        let outside = (LENGTH_RANGE.start - stretch).max(stretch - LENGTH_RANGE.end).max(0.0);
-        Self {
-            matched,
-            score: matched.margin - (LENGTH_PENALTY * outside * outside).min(MAX_PENALTY),
-            span,
-            length,
-        }
+        let [short, long] = [LENGTH_RANGE.start - stretch, stretch - LENGTH_RANGE.end].map(|by| by.max(0.0));
+        let penalty = SHORT_PENALTY * short + (LONG_PENALTY * long * long).min(MAX_LONG_PENALTY);
+        Self { matched, score: matched.margin - penalty, span, length }
     }
 
     pub fn at_least(self, score: f32) -> Self {

@@ -1,6 +1,6 @@
 //! Decodes one stretch with the hands up: finds the signs in it, once each and in order.
 //!
-//! The constants were chosen on signs held out of training, played one by one and spliced into phrases.
+//! The constants were chosen on signs held out of training, played one by one and spliced into slow and fast phrases.
 
 use core::time::Duration;
 
@@ -18,11 +18,11 @@ const HOPS_IN_A_SIGN: u32 = 10;
 /// The shortest and the longest hop.
 const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(600)];
 /// The lengths, in hops, of the sliding windows that end at each boundary.
-const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [4, 6, 8, 11, 15];
+const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [3, 4, 6, 8, 11, 15];
 
 /// Part of a movement must be this far above the threshold, because many parts of an untaught sign are tested. Beside
-/// another sign that is recognised it need only reach the threshold, since that sign marks where it starts or ends.
-const PARTIAL_MARGIN: f32 = 0.06;
+/// another sign it need only make up for what that one lacks, since one untaught sign seldom looks like two taught ones.
+const PARTIAL_MARGIN: f32 = 0.18;
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
@@ -36,9 +36,12 @@ const REPEAT_LENGTH: f32 = 1.7;
 /// log length. A higher gain splits more signs that have a repetition of their own.
 const REPEAT_GAIN: f32 = 2.0;
 
-/// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
+/// Two windows that score within this much of each other show the same sign. A part that beats its window by more is
+/// reported in its place, because a short sign may hide in the rest.
+const SAME_WITHIN: f32 = 0.1;
+/// Left-over movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
-const BELONGS_WITHIN: f32 = 0.1;
+const BELONGS_WITHIN: f32 = 0.06;
 
 /// How likely it is that the signer has finished.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -196,33 +199,18 @@ impl Phrase {
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         let (path, hop) = (best_path(&self.boundaries), hop(scorer));
+        let is_final =
+            |phrase: &Self, index: usize| phrase.is_final(&path[index], path.get(index + 1), endpoint, hop);
         let mut decided = 0;
         for (index, segment) in path.iter().enumerate() {
-            let Hypothesis { matched, score, .. } = segment.hypothesis;
-            let later = path[index + 1..].iter().filter(|later| self.is_final(later, endpoint, hop));
-            let mut neighbours =
-                later.map(|later| later.hypothesis).chain(self.last.map(|last| last.hypothesis));
-            let in_phrase = neighbours.any(|other| {
-                other.matched.sign != matched.sign
-                    && other.matched.unambiguous
-                    && other.score >= PARTIAL_MARGIN
-            });
-            let passes = (segment.whole && matched.margin >= 0.0)
-                || score >= if in_phrase { 0.0 } else { PARTIAL_MARGIN };
-            if !(matched.unambiguous && passes) {
+            let others = (0..path.len()).filter(|&other| other < index || is_final(self, other));
+            if !self.is_accepted(segment, others.map(|other| &path[other])) {
                 continue;
             }
-            // While the same sign seems to follow, this may be only its first half.
-            let start = self.boundaries[segment.from].at;
-            let goes_on = endpoint == Endpoint::None
-                && path.get(index + 1).is_some_and(|next| next.hypothesis.matched.sign == matched.sign)
-                && self.boundaries[self.boundaries.len() - 1].at
-                    < start + matched.length.mul_f32(REPEAT_LENGTH);
-            if goes_on || !self.is_final(segment, endpoint, hop) {
+            if !is_final(self, index) {
                 break;
             }
-            // A short sign may hide in a window that its neighbour matches.
-            let segment = segment.trimmed(&self.boundaries, BELONGS_WITHIN);
+            let segment = segment.trimmed(&self.boundaries, SAME_WITHIN);
             self.commit(&segment, decided, scorer, report)?;
             decided = segment.to;
         }
@@ -232,6 +220,16 @@ impl Phrase {
         }
         self.boundaries.drain(..decided);
         Ok(())
+    }
+
+    /// Whether a segment scores high enough to be reported, beside the `others` on its path.
+    fn is_accepted<'a>(&self, segment: &Segment, others: impl Iterator<Item = &'a Segment>) -> bool {
+        let Hypothesis { matched, score, .. } = segment.hypothesis;
+        let others = others.map(|other| other.hypothesis).chain(self.last.map(|last| last.hypothesis));
+        let needed = others
+            .filter(|other| other.matched.sign != matched.sign && other.matched.unambiguous)
+            .fold(PARTIAL_MARGIN, |needed, other| needed.min(-other.score));
+        matched.unambiguous && (score >= needed.max(0.0) || (segment.whole && matched.margin >= 0.0))
     }
 
     /// Reports the movement from a boundary on as unknown.
@@ -245,7 +243,7 @@ impl Phrase {
     }
 
     /// Whether later frames are unlikely to change a segment.
-    fn is_final(&self, segment: &Segment, endpoint: Endpoint, hop: Duration) -> bool {
+    fn is_final(&self, segment: &Segment, next: Option<&Segment>, endpoint: Endpoint, hop: Duration) -> bool {
         let (now, hypothesis) = (self.boundaries[self.boundaries.len() - 1].at, segment.hypothesis);
         let (start, end, confident) = (
             self.boundaries[segment.from].at,
@@ -254,8 +252,12 @@ impl Phrase {
         );
         let may_go_on =
             hypothesis.matched.longer_sign.is_some_and(|length| now < start + length.mul_f32(1.25));
+        // While the same sign seems to follow, this may be only its first half.
+        let is_repeating = next.is_some_and(|next| next.hypothesis.matched.sign == hypothesis.matched.sign)
+            && now < start + hypothesis.matched.length.mul_f32(REPEAT_LENGTH);
         match endpoint {
             Endpoint::Certain => true,
+            Endpoint::None if is_repeating => false,
             _ if may_go_on => false,
             Endpoint::Likely => true,
             Endpoint::Possible if confident => true,
@@ -316,7 +318,7 @@ impl Phrase {
                 );
                 stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
             }
-            false => joined > parts[0].max(parts[1]) - BELONGS_WITHIN,
+            false => joined > parts[0].max(parts[1]) - SAME_WITHIN,
         }))
     }
 
