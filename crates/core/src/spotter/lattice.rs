@@ -19,7 +19,7 @@ pub const MAX_HYPOTHESES: usize = 8;
 
 /// A gap in the path scores like a hypothesis that is this far below the threshold. A larger value lets
 /// poor hypotheses compete with parts of good ones.
-const FILLER_SCORE: f32 = 0.1;
+const FILLER_SCORE: f32 = 0.15;
 /// A hypothesis that starts and ends with the hands at rest gains this many times as much. A larger bonus
 /// splits fewer single signs, but merges more short phrases.
 const WHOLE_BONUS: f32 = 1.4;

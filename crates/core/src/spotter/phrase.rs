@@ -36,12 +36,9 @@ const REPEAT_LENGTH: f32 = 1.7;
 /// log length. A higher gain splits more signs that have a repetition of their own.
 const REPEAT_GAIN: f32 = 2.0;
 
-/// Two windows that score within this much of each other show the same sign. A part that beats its window by more is
-/// reported in its place, because a short sign may hide in the rest.
-const SAME_WITHIN: f32 = 0.1;
-/// Left-over movement belongs to the sign beside it if the two together score within this much of the sign alone. A
+/// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
-const BELONGS_WITHIN: f32 = 0.06;
+const BELONGS_WITHIN: f32 = 0.1;
 
 /// How likely it is that the signer has finished.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -210,7 +207,8 @@ impl Phrase {
             if !is_final(self, index) {
                 break;
             }
-            let segment = segment.trimmed(&self.boundaries, SAME_WITHIN);
+            // A short sign may hide in a window that its neighbour matches.
+            let segment = segment.trimmed(&self.boundaries, BELONGS_WITHIN);
             self.commit(&segment, decided, scorer, report)?;
             decided = segment.to;
         }
@@ -318,7 +316,7 @@ impl Phrase {
                 );
                 stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
             }
-            false => joined > parts[0].max(parts[1]) - SAME_WITHIN,
+            false => joined > parts[0].max(parts[1]) - BELONGS_WITHIN,
         }))
     }
 
