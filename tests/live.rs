@@ -101,6 +101,23 @@ fn a_store_can_read_one_hand_or_learn_a_rest() {
 }
 
 #[test]
+fn a_waved_hand_is_the_one_that_is_read_whether_or_not_the_camera_mirrors() {
+    for mirrors in [false, true] {
+        let sandbox = Sandbox::new();
+        let seen = |film: Film| if mirrors { film.mirrored() } else { film };
+        for nothing in [Film::new(&[], 50).at_a_desk().delayed(3.0), Film::new(&[Sign::Cross; 2], 50)] {
+            sandbox.film("hand.y4m", &nothing, 15);
+            sandbox.refuses("fewsign posture --hands waved --input hand.y4m", "no hand was waved alone");
+        }
+        sandbox.film("hand.y4m", &seen(Film::new(&[Sign::Wave; 2], 51).at_a_desk()), 15);
+        sandbox.run("fewsign posture --hands waved --input hand.y4m");
+        teach(&sandbox, "knock", &seen(Film::new(&[Sign::Knock; 3], 53)));
+        hears(&sandbox, &seen(Film::new(&[Sign::Knock], 54)), &["knock"]);
+        hears(&sandbox, &seen(Film::new(&[Sign::Knock], 54).mirrored()), &[]);
+    }
+}
+
+#[test]
 fn a_mirror_pair_keeps_its_sides_and_other_signs_do_not() {
     let sandbox = Sandbox::with_store();
     teach(&sandbox, "yes --takes 2", &Film::new(&[Sign::Knock; 2], 55));

@@ -4,10 +4,10 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use fewsign_core::body::Shoulders;
-use fewsign_core::posture::Rest;
+use fewsign_core::posture::{Rest, waved_hand};
 use fewsign_core::{Frame, Input, Side};
 use serde::Serialize;
 
@@ -16,9 +16,9 @@ use super::flags::{InputFlags, StoreFlag};
 use crate::link::stdout;
 use crate::service::{Listener, Player};
 
-/// A rest is taught from this much of the input.
-const REST_LENGTH: Duration = Duration::from_secs(3);
-/// It may be as low as a lap.
+/// A rest or a waved hand is taught from this much of the input.
+const LENGTH: Duration = Duration::from_secs(3);
+/// A rest may be as low as a lap.
 const LOWEST_REST: f32 = 2.2;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,6 +26,8 @@ enum Hands {
     Left,
     Right,
     Both,
+    /// The hand that the signer waves in the next three seconds of the input, even if the camera mirrors its picture
+    Waved,
 }
 
 #[derive(Args)]
@@ -65,16 +67,22 @@ impl Posture {
         let before = store.settings()?.posture;
         let mut posture = before;
         if let Some(hands) = self.hands {
-            posture.only = Side::BOTH.get(hands as usize).copied();
+            posture.only = match hands {
+                Hands::Waved => {
+                    let frames = record(&self.input, config, "wave the hand that you sign with")?;
+                    let cure =
+                        "no hand was waved alone: wave one hand in view, and keep the other down or still";
+                    Some(waved_hand(&frames).context(cure)?)
+                }
+                named => Side::BOTH.get(named as usize).copied(),
+            };
         }
         if self.no_rest {
             posture.rests = [None; 2];
         }
         if self.rest {
-            let (mut source, mut recorder) = (self.input.source(config)?.opened()?, RestRecorder(Vec::new()));
-            log::info!("rest your hands as you do between signs, for {} seconds", REST_LENGTH.as_secs());
-            Player::new(&config.recognition(), &mut recorder).play(&mut source)?;
-            posture.rests = Side::BOTH.map(|side| Rest::of(&recorder.0, side));
+            let frames = record(&self.input, config, "rest your hands as you do between signs")?;
+            posture.rests = Side::BOTH.map(|side| Rest::of(&frames, side));
             ensure!(
                 posture.rests != [None; 2],
                 "no hand lay still in view: hands that rest out of view need no taught rest"
@@ -95,14 +103,22 @@ impl Posture {
     }
 }
 
-/// Keeps the first frames that have somebody in them.
-struct RestRecorder(Vec<Frame>);
+/// Tells the signer what to do, and records them doing it.
+fn record(input: &InputFlags, config: &Config, prompt: &str) -> Result<Vec<Frame>> {
+    let (mut source, mut recorder) = (input.source(config)?.opened()?, Recorder(Vec::new()));
+    log::info!("{prompt}, for {} seconds", LENGTH.as_secs());
+    Player::new(&config.recognition(), &mut recorder).play(&mut source)?;
+    Ok(recorder.0)
+}
 
-impl Listener for RestRecorder {
+/// Keeps the first frames that have somebody in them.
+struct Recorder(Vec<Frame>);
+
+impl Listener for Recorder {
     fn push(&mut self, input: Input) -> Result<ControlFlow<()>> {
         let done = match input {
             Input::Frame(frame) => {
-                let done = self.0.first().is_some_and(|first| frame.at >= first.at + REST_LENGTH);
+                let done = self.0.first().is_some_and(|first| frame.at >= first.at + LENGTH);
                 self.0.extend(Shoulders::of_frame(&frame).map(|_| frame));
                 done
             }

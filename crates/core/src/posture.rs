@@ -20,6 +20,10 @@ const MAX_TOLERANCE: f32 = 0.3;
 /// A hand that rests below this line is read as if it rested on it, so that small signs near a
 /// lap count as raised.
 const LOWEST_REST: f32 = 0.75;
+/// A hand was waved if it strayed this far from its usual place for a quarter of the time, and [`WAVE_LEAD`] times as
+/// far as the other hand, which may tremble.
+const MIN_WAVE: f32 = 0.06;
+const WAVE_LEAD: f32 = 2.0;
 
 /// Where a hand lies when it is not signing, in the signer's coordinates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +54,22 @@ impl Rest {
     fn lift(&self) -> f32 {
         (self.hand[KNUCKLE].y - LOWEST_REST).max(0.0)
     }
+}
+
+/// Finds the one hand that the signer waves. The side is the camera's, so it is the right one to read even if the camera
+/// mirrors its picture.
+pub fn waved_hand(frames: &[Frame]) -> Option<Side> {
+    let strayed = Side::BOTH.map(|side| {
+        let seen = |frame: &Frame| Some(Shoulders::of_frame(frame)?.hand(frame, side)?[KNUCKLE]);
+        let usual = median_over(frames, seen);
+        let strayed = |frame| seen(frame).zip(usual).map_or(0.0, |(place, usual)| (place - usual).norm());
+        let mut distances: Vec<f32> = frames.iter().map(strayed).collect();
+        distances.sort_by(f32::total_cmp);
+        distances.get(distances.len() * 3 / 4).copied().unwrap_or(0.0)
+    });
+    Side::BOTH
+        .into_iter()
+        .find(|&side| strayed[side as usize] > MIN_WAVE.max(WAVE_LEAD * strayed[side.other() as usize]))
 }
 
 fn distance(a: &Hand, b: &Hand) -> f32 {
