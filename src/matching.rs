@@ -1,6 +1,6 @@
 //! Loads the configured way of comparing signs, and embeds a store's examples with it.
 
-use fewsign_core::vocabulary::Policy;
+use fewsign_core::vocabulary::{DESCRIPTOR_VERSION, Policy};
 use fewsign_core::{Frame, Posture, Sign, dtw};
 use fewsign_graphs::sha256;
 use fewsign_infer::{Matcher, Method, Model};
@@ -25,6 +25,8 @@ pub struct Matching {
     method: Method,
     policy: Policy,
     name: String,
+    /// What a store's cached embeddings are filed under.
+    cache_key: String,
     /// See [`Settings::field_examples`].
     pub(crate) field_examples: u8,
 }
@@ -47,7 +49,8 @@ impl Matching {
             (_, None) => of_encoder(BUILT_IN.0)?,
         };
         let &Settings { classifier, slip, field_examples, .. } = settings;
-        Ok(Self { method, name, policy: Policy { classifier, slip }, field_examples })
+        let cache_key = format!("{name}/{DESCRIPTOR_VERSION}");
+        Ok(Self { method, name, cache_key, policy: Policy { classifier, slip }, field_examples })
     }
 
     /// The start of the encoder's SHA-256 sum, or `dtw`.
@@ -109,7 +112,7 @@ impl Matching {
 
 impl Embedder for Matching {
     fn name(&self) -> &str {
-        &self.name
+        &self.cache_key
     }
 
     /// Shares the clips among all the cores.

@@ -8,6 +8,7 @@ pub struct Embedding {
     values: [i8; EMBEDDING_LEN],
     inverse_norm: f32,
     cohort: Cohort,
+    several_signs: f32,
 }
 
 impl Embedding {
@@ -22,6 +23,11 @@ impl Embedding {
         Self { cohort, ..self }
     }
 
+    /// Attaches the probability that the movement holds more than one sign.
+    pub fn with_several_signs(self, several_signs: f32) -> Self {
+        Self { several_signs, ..self }
+    }
+
     /// The embedding as a unit vector.
     pub fn direction(&self) -> [f32; EMBEDDING_LEN] {
         self.values.map(|value| f32::from(value) * self.inverse_norm)
@@ -32,34 +38,39 @@ impl Embedding {
             values,
             inverse_norm: 1.0 / libm::sqrtf(dot(&values, &values).max(1) as f32),
             cohort: Cohort::default(),
+            several_signs: 0.0,
         }
     }
 }
 
 impl Example for Embedding {
-    const BYTES: usize = EMBEDDING_LEN + 8;
+    const BYTES: usize = EMBEDDING_LEN + 12;
     const SAME_MOVEMENT: f32 = 0.8;
     const OTHER_MOVEMENT: f32 = 0.6;
 
     fn write(&self, bytes: &mut impl Extend<u8>) {
         bytes.extend(self.values.map(i8::cast_unsigned));
+        let Cohort { training_signs, idle_movements } = self.cohort;
         bytes.extend(
-            [self.cohort.training_signs, self.cohort.idle_movements].into_iter().flat_map(f32::to_le_bytes),
+            [training_signs, idle_movements, self.several_signs].into_iter().flat_map(f32::to_le_bytes),
         );
     }
 
     fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (values, rest) = bytes.split_first_chunk()?;
-        let (&[training_signs, idle_movements], []) = rest.as_chunks() else { return None };
-        let [training_signs, idle_movements] = [training_signs, idle_movements].map(f32::from_le_bytes);
-        Some(
-            Self::of_values(values.map(u8::cast_signed))
-                .with_cohort(Cohort { training_signs, idle_movements }),
-        )
+        let (numbers, []) = rest.as_chunks() else { return None };
+        let [training_signs, idle_movements, several_signs] =
+            <[_; 3]>::try_from(numbers).ok()?.map(f32::from_le_bytes);
+        let cohort = Cohort { training_signs, idle_movements };
+        Some(Self { cohort, several_signs, ..Self::of_values(values.map(u8::cast_signed)) })
     }
 
     fn cohort(&self) -> Cohort {
         self.cohort
+    }
+
+    fn several_signs(&self) -> f32 {
+        self.several_signs
     }
 
     fn similarity(&self, other: &Self) -> f32 {

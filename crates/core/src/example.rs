@@ -23,6 +23,11 @@ pub trait Example: Clone {
     fn cohort(&self) -> Cohort {
         Cohort::default()
     }
+
+    /// The probability that the movement holds more than one sign, or 0 if that is not known.
+    fn several_signs(&self) -> f32 {
+        0.0
+    }
 }
 
 /// A sign's similarity to a fixed set of other movements, which is built into its encoder.

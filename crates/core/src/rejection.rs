@@ -11,7 +11,7 @@ pub const DEFAULT_SLIP: f32 = 0.04;
 pub const SLIPS: core::ops::RangeInclusive<f32> = 0.001..=0.5;
 /// A sign must lead the runner-up by this much to be reported. A larger lead turns more wrong glosses into
 /// `unknown`, and more right ones too. It was chosen on signs held out of training.
-pub const MIN_LEAD: f32 = 0.05;
+pub const MIN_LEAD: f32 = 0.08;
 
 /// The threshold stops rising past this many examples of a sign, which is as far as it is fitted.
 const MAX_EXAMPLES: usize = 10;
@@ -96,7 +96,8 @@ impl Rejection {
     }
 }
 
-pub(crate) fn logistic(log_odds: f32) -> f32 {
+/// Turns log odds into a probability.
+pub fn logistic(log_odds: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-log_odds))
 }
 

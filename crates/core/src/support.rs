@@ -38,6 +38,9 @@ pub struct Nearest {
     pub background: f32,
     /// Whether the query is more similar to an idle movement than to the sign.
     pub idle: bool,
+    /// How much likelier the query is to hold several signs than the sign's examples are, from 0 to 1. A compound or a
+    /// set phrase that was taught as one sign therefore counts as one.
+    pub several_signs: f32,
     /// How many examples the sign has.
     pub examples: usize,
     /// How many signs it was chosen from.
@@ -53,6 +56,7 @@ pub(crate) struct Sign {
     /// similarities to each, so the mean itself is not kept.
     pub sum_norm: f32,
     pub training_signs: f32,
+    several_signs: f32,
     pub articulation: Articulation,
 }
 
@@ -95,11 +99,13 @@ impl<E: Example> SupportSet<E> {
 
     fn sign(&self, range: Range<usize>, articulation: Articulation) -> Sign {
         let examples = &self.examples[range.clone()];
-        let training_signs: f32 = examples.iter().map(|example| example.cohort().training_signs).sum();
+        let mean =
+            |value: fn(&E) -> f32| examples.iter().map(value).sum::<f32>() / examples.len().max(1) as f32;
         Sign {
             examples: range,
             sum_norm: E::sum_norm(examples).max(f32::EPSILON),
-            training_signs: training_signs / examples.len().max(1) as f32,
+            training_signs: mean(|example| example.cohort().training_signs),
+            several_signs: mean(E::several_signs),
             articulation,
         }
     }
@@ -203,6 +209,7 @@ impl<E: Example> SupportSet<E> {
             runner_up: None,
             background: 0.0,
             idle: query.cohort().idle_movements > candidate.similarity,
+            several_signs: (query.several_signs() - candidate.taught.several_signs).max(0.0),
             examples: candidate.examples.len(),
             vocabulary_size: self.signs.len(),
             articulation: candidate.taught.articulation,

@@ -76,6 +76,9 @@ pub struct Descriptor<E> {
     pub opening: Option<E>,
 }
 
+/// The version of a descriptor's stored form. Stores make their cached descriptors again when it changes.
+pub const DESCRIPTOR_VERSION: u32 = 2;
+
 impl<E: Example> Descriptor<E> {
     /// Appends the form in which it is stored.
     pub fn write(&self, bytes: &mut impl Extend<u8>) {
@@ -113,6 +116,8 @@ pub struct Match {
     pub length: Duration,
     /// The length of another sign that starts with this movement, if there is one.
     pub longer_sign: Option<Duration>,
+    /// See [`Nearest::several_signs`].
+    pub several_signs: f32,
 }
 
 /// The taught signs. It takes megabytes, so keep it off small stacks.
@@ -232,6 +237,7 @@ impl<E: Example> Vocabulary<E> {
             has_rival: Rejection::has_rival(&found),
             length: found.articulation.length,
             longer_sign: longer.map(|other| other.articulation.length),
+            several_signs: found.several_signs,
         })
     }
 

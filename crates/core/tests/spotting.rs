@@ -159,22 +159,24 @@ fn a_phrase_is_read_at_twice_the_taught_speed() {
     });
 }
 
-/// Knows one sign, which is made for a second from this time. A window's margin falls as its ends stray from those.
-struct Scripted(f64);
+/// Gives each window the sign, the margin and the probability of several signs that a script gives for its start and end.
+struct Scripted<F>(F);
 
-impl Scorer for Scripted {
+impl<F: Fn(f64, f64) -> (usize, f64, f32)> Scorer for Scripted<F> {
     type Error = Infallible;
 
     fn best_match(&mut self, take: &Take) -> Result<Option<Match>, Infallible> {
-        let start = take.start().as_secs_f64() - LATE - self.0;
+        let start = take.start().as_secs_f64() - LATE;
+        let (sign, margin, several_signs) = self.0(start, start + take.length().as_secs_f64());
         Ok(Some(Match {
-            sign: 0,
+            sign,
             confidence: 1.0,
-            margin: (0.5 - start.abs() - (start + take.length().as_secs_f64() - 1.0).abs()) as f32,
+            margin: margin as f32,
             unambiguous: true,
             has_rival: false,
             length: self.usual_length(),
             longer_sign: None,
+            several_signs,
         }))
     }
 
@@ -183,23 +185,58 @@ impl Scorer for Scripted {
     }
 }
 
-#[test]
-fn a_short_untaught_sign_beside_a_taught_one_is_unknown() {
-    with_scorer(|_| {
+/// Plays a movement of 0.8 seconds and one of a second, in either order, and expects these signs of the two. The script
+/// is told how many seconds of each a window holds.
+fn two_movements_give(expected: &'static [Option<u64>], script: fn(f64, f64) -> (usize, f64, f32)) {
+    with_scorer(move |_| {
         for seed in 0..40 {
-            let rng = &mut Rng::with_seed(seed);
             let mut parts: [Part; 3] = [
-                (0.7, &|share, at| signing(1, share, at)),
+                (0.8, &|share, at| signing(1, share, at)),
                 (1.0, &|share, at| signing(0, share, at)),
                 (0.8, &down),
             ];
-            let (mut start, mut expected) = (0.7, [None, Some(0)]);
-            if rng.bool() {
+            let (swapped, mut expected) = (seed % 2 == 1, expected.to_vec());
+            if swapped {
                 parts.swap(0, 1);
-                (start, expected) = (0.0, [Some(0), None]);
+                expected.reverse();
             }
-            assert_eq!(signs(&play(&mut Scripted(start), rng, &parts)), expected, "seed {seed}");
+            let join = parts[0].0;
+            let mut scorer = Scripted(|start: f64, end: f64| {
+                let [first, second] =
+                    [end.min(join) - start, end - start.max(join)].map(|held| held.max(0.0));
+                if swapped { script(second, first) } else { script(first, second) }
+            });
+            assert_eq!(signs(&play(&mut scorer, &mut Rng::with_seed(seed), &parts)), expected, "seed {seed}");
         }
+    });
+}
+
+#[test]
+fn a_short_untaught_sign_beside_a_taught_one_is_unknown() {
+    two_movements_give(&[None, Some(0)], |short, long| (0, long - short - 0.5, 0.0));
+}
+
+#[test]
+fn a_movement_that_hardly_spoils_a_match_is_unknown_only_if_it_looks_like_another_sign() {
+    two_movements_give(&[Some(0)], |short, long| (0, long.min(0.8) - 0.71 - short / 100.0, 0.0));
+    two_movements_give(&[None, Some(0)], |short, long| {
+        (0, long.min(0.8) - 0.71 - short / 100.0, f32::from(short.min(long) > 0.25))
+    });
+}
+
+#[test]
+fn a_weak_match_in_part_of_a_movement_is_reported_only_in_a_phrase() {
+    two_movements_give(&[None], |short, long| (0, long.min(0.8) - 0.72 - short, 0.0));
+    two_movements_give(&[None, Some(0)], |short, long| {
+        (0, long.min(0.8) - 0.72 - short, f32::from(short.min(long) > 0.25))
+    });
+}
+
+#[test]
+fn a_taught_sign_does_not_vanish_in_a_window_that_its_neighbour_matches() {
+    two_movements_give(&[Some(1), Some(0)], |short, long| match long < 0.3 {
+        true => (1, short.min(0.5) - 0.41, 0.0),
+        false => (0, long.min(0.8) - 0.71, 0.0),
     });
 }
 

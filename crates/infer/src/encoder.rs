@@ -2,7 +2,7 @@
 
 use fewsign_core::limits::EMBEDDING_LEN;
 use fewsign_core::motion::Motion;
-use fewsign_core::rejection::Rejection;
+use fewsign_core::rejection::{Rejection, logistic};
 use fewsign_core::{Cohort, Embedding, Layout, Take};
 
 use crate::{Error, Model, Outputs, Result, Session};
@@ -11,10 +11,11 @@ const FEATURES_KEY: &str = "fewsign.features";
 const THRESHOLD_KEY: &str = "fewsign.threshold";
 const CONFIDENCE_KEY: &str = "fewsign.chance";
 const BACKGROUND_KEY: &str = "fewsign.background";
+const COUNTS_KEY: &str = "fewsign.counts_signs";
 /// Cohort normalisation uses a sign's mean similarity to this many of the nearest training signs.
 const COHORT_SIZE: usize = 5;
 
-/// An encoder's outputs, in order.
+/// An encoder's outputs, in order. If it has attention, its last attention weights follow them.
 #[derive(Clone, Copy)]
 pub enum EncoderOutput {
     /// The embedding, before it is normalised.
@@ -23,8 +24,8 @@ pub enum EncoderOutput {
     TrainingSigns,
     /// The embedding's product with the direction of each idle movement.
     Idle,
-    /// The last attention weights, if it has any.
-    Attention,
+    /// The log odds that the input holds more than one sign, if [`EncoderInfo::counts_signs`].
+    SeveralSigns,
 }
 
 /// What travels with an encoder in its ONNX metadata.
@@ -34,6 +35,8 @@ pub struct EncoderInfo {
     pub layout: Layout,
     /// The encoder's threshold and confidence.
     pub rejection: Rejection,
+    /// Whether it has the output [`EncoderOutput::SeveralSigns`].
+    pub counts_signs: bool,
 }
 
 impl EncoderInfo {
@@ -45,6 +48,7 @@ impl EncoderInfo {
             (THRESHOLD_KEY, text(&self.rejection.threshold)),
             (CONFIDENCE_KEY, text(&self.rejection.confidence)),
             (BACKGROUND_KEY, text(&[self.rejection.background])),
+            (COUNTS_KEY, self.counts_signs.to_string()),
         ]
     }
 
@@ -55,7 +59,8 @@ impl EncoderInfo {
         let calibration = weights(model, THRESHOLD_KEY).zip(weights(model, CONFIDENCE_KEY));
         let (threshold, confidence) = calibration.ok_or(Error::Uncalibrated)?;
         let [background] = weights(model, BACKGROUND_KEY).unwrap_or_default();
-        Ok(Self { layout, rejection: Rejection { threshold, confidence, background } })
+        let counts_signs = model.metadata(COUNTS_KEY) == Some("true");
+        Ok(Self { layout, rejection: Rejection { threshold, confidence, background }, counts_signs })
     }
 }
 
@@ -104,7 +109,8 @@ impl Encoder {
         &mut self,
         for_each_view: impl FnOnce(&mut dyn FnMut(&[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<Embedding> {
-        let Self { session, sums, .. } = self;
+        let Self { session, sums, info } = self;
+        let (mut log_odds, mut views) = (0.0, 0.0);
         sums.iter_mut().for_each(Vec::clear);
         for_each_view(&mut |input| {
             let outputs = session.run(input)?;
@@ -113,6 +119,10 @@ impl Encoder {
                 let values = outputs.get(index)?;
                 sum.resize(values.len(), 0.0);
                 sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value / norm);
+            }
+            if info.counts_signs {
+                log_odds += outputs.get(EncoderOutput::SeveralSigns as usize)?.iter().sum::<f32>();
+                views += 1.0;
             }
             Ok::<(), Error>(())
         })?;
@@ -123,7 +133,9 @@ impl Encoder {
         let [training_signs, idle_movements] =
             [mean_of_largest(cohort, COHORT_SIZE), mean_of_largest(idle, 1)]
                 .map(|product| product / norm(embedding));
-        Ok(Embedding::new(embedding).with_cohort(Cohort { training_signs, idle_movements }))
+        let several_signs = if info.counts_signs { logistic(log_odds / views) } else { 0.0 };
+        let cohort = Cohort { training_signs, idle_movements };
+        Ok(Embedding::new(embedding).with_cohort(cohort).with_several_signs(several_signs))
     }
 }
 

@@ -77,4 +77,9 @@ impl Outputs {
     pub fn get(&self, index: usize) -> Result<&[f32]> {
         Ok(ops::values(self.0.get(index).ok_or(Error::TooFewOutputs)?)?)
     }
+
+    /// The numbers of the last output.
+    pub fn last(&self) -> Result<&[f32]> {
+        self.get(self.0.len().saturating_sub(1))
+    }
 }

@@ -5,10 +5,10 @@
 use burn::tensor::Device;
 use nalgebra::DMatrix;
 
-use crate::epoch::Sample;
 use crate::member::embed;
 use crate::network::weights::Saved;
 use crate::recipe::Recipe;
+use crate::sample::Sample;
 
 /// A centre is the mean of up to this many clips.
 const CLIPS: usize = 3;

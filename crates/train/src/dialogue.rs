@@ -8,6 +8,7 @@ use fewsign_core::{Alternative, Event};
 use crate::dataset::{self, Sign};
 use crate::episodes::{Accuracy, ClipId, Described, Episode, Task};
 use crate::evaluate::Evaluation;
+use crate::phrases::Pace;
 use crate::table::Table;
 use crate::{live, phrases};
 
@@ -92,7 +93,8 @@ struct Heard {
 
 impl Trial<'_> {
     fn hear(&mut self, episode: &Episode, (sign, clip): ClipId) -> Result<Heard> {
-        let frames = phrases::splice(&[&self.signs[sign].clips[clip]], || 1.0);
+        let frames =
+            phrases::splice(&[&self.signs[sign].clips[clip]], &Pace::SLOW, &mut Rng::with_seed(0)).frames;
         let events = live::run(&mut *self.described.matcher, episode, frames.into_iter())?;
         let unknown =
             events.iter().filter(|event| matches!(event, Event::Unknown { .. })).filter_map(Event::movement);

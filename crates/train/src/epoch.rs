@@ -1,49 +1,10 @@
 //! Which clips an epoch shows, and in which batches.
 
 use fastrand::Rng;
-use fewsign_core::Take;
-use fewsign_signer::Lexeme;
 
-use crate::augment::{self, Loan};
 use crate::dataset::Sign;
-use crate::episodes::ClipId;
 use crate::recipe::{Loss, Recipe};
-use crate::simulation;
-
-#[derive(Clone, Copy)]
-pub struct Sample {
-    /// Recorded signs come first, then those that are invented from them, and then simulated ones.
-    pub class: usize,
-    source: Source,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    /// A clip, and perhaps another with what it lends.
-    Recorded(ClipId, Option<(Loan, ClipId)>),
-    /// A fresh take of a simulated sign.
-    Simulated(usize),
-}
-
-impl Sample {
-    fn real(clip: ClipId) -> Self {
-        Self { class: clip.0, source: Source::Recorded(clip, None) }
-    }
-
-    pub fn input(&self, recipe: &Recipe, signs: &[Sign], simulated: &[Lexeme], rng: &mut Rng) -> Vec<f32> {
-        let take = |(sign, clip): ClipId| &signs[sign].clips[clip].take;
-        match self.source {
-            Source::Recorded(clip, loan) => {
-                augment::input(recipe, take(clip), loan.map(|(loan, clip)| (loan, take(clip))), rng)
-            }
-            Source::Simulated(sign) => {
-                let frames = simulation::take(&simulated[sign], simulated, rng);
-                let take = Take::new(&frames).expect("a simulated take holds a sign");
-                augment::input(recipe, &take, None, rng)
-            }
-        }
-    }
-}
+use crate::sample::{Sample, Source};
 
 /// Every clip once.
 pub fn real_samples(signs: &[Sign]) -> Vec<Sample> {
@@ -59,9 +20,14 @@ fn invented_count(recipe: &Recipe, signs: &[Sign]) -> usize {
     (recipe.data.invented_signs + recipe.data.compound_signs).min(signs.len().pow(2) / 8)
 }
 
+/// Simulated signs, and the compounds that are made of them.
+fn simulated_count(recipe: &Recipe) -> usize {
+    (recipe.data.simulated_signs as f32 * (1.0 + recipe.data.simulated_compounds)) as usize
+}
+
 /// Recorded, invented and simulated signs.
 pub fn classes(recipe: &Recipe, signs: &[Sign]) -> usize {
-    signs.len() + invented_count(recipe, signs) + recipe.data.simulated_signs
+    signs.len() + invented_count(recipe, signs) + simulated_count(recipe)
 }
 
 /// `lasting` is the same in every epoch, and fixes the invented signs and the triplets. A batch of
@@ -89,27 +55,39 @@ pub fn batches(recipe: &Recipe, signs: &[Sign], mut lasting: Rng, rng: &mut Rng)
         (path, other_than(path, signs.len(), &mut lasting))
     };
     let invented: Vec<(usize, usize)> = (0..invented_count(recipe, signs)).map(pair).collect();
-    let mut samples = real_samples(signs).repeat(1 + recipe.data.extra_passes);
+    let data = &recipe.data;
+    let mut samples = real_samples(signs).repeat(1 + data.extra_passes);
     for Sample { class, source } in &mut samples {
-        if let Source::Recorded(_, loan) = source
-            && rng.f32() < recipe.data.swapped_shapes
-        {
-            *loan = Some((Loan::Shapes, any_clip(*class, rng)));
+        let Source::Recorded(clip) = *source else { continue };
+        match rng.f32() {
+            lot if lot < data.swapped_shapes => *source = Source::Grafted(clip, any_clip(*class, rng)),
+            lot if lot < data.swapped_shapes + data.in_a_phrase => *source = Source::Spliced(clip, None),
+            _ => {}
         }
     }
-    let extra = if invented.is_empty() { 0.0 } else { samples.len() as f32 * recipe.data.invented_share };
+    let extra = if invented.is_empty() { 0.0 } else { samples.len() as f32 * data.invented_share };
     samples.extend((0..extra as usize).map(|_| {
         let index = rng.usize(..invented.len());
-        let (path, shapes) = invented[index];
-        let loan = if index < recipe.data.invented_signs { Loan::Shapes } else { Loan::Ending };
-        Sample {
-            class: signs.len() + index,
-            source: Source::Recorded(any_clip(path, rng), Some((loan, any_clip(shapes, rng)))),
-        }
+        let (first, second) = (any_clip(invented[index].0, rng), invented[index].1);
+        // A small corpus has fewer of both kinds, in the same proportion.
+        let source = match index * (data.invented_signs + data.compound_signs)
+            < data.invented_signs * invented.len()
+        {
+            true => Source::Grafted(first, any_clip(second, rng)),
+            false => Source::Spliced(first, Some(second)),
+        };
+        Sample { class: signs.len() + index, source }
     }));
-    samples.extend((0..recipe.data.simulated_clips).map(|_| {
-        let sign = rng.usize(..recipe.data.simulated_signs);
-        Sample { class: signs.len() + invented.len() + sign, source: Source::Simulated(sign) }
+    let seconds: Vec<usize> = (data.simulated_signs..simulated_count(recipe))
+        .map(|_| lasting.usize(..data.simulated_signs))
+        .collect();
+    samples.extend((0..data.simulated_clips).map(|_| {
+        let index = rng.usize(..simulated_count(recipe));
+        let source = match index.checked_sub(data.simulated_signs) {
+            Some(first) => Source::Simulated(first, Some(seconds[first])),
+            None => Source::Simulated(index, None),
+        };
+        Sample { class: signs.len() + invented.len() + index, source }
     }));
     rng.shuffle(&mut samples);
     // A short last batch would have poor statistics, and the shuffle leaves out others next time.

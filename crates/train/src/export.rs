@@ -13,8 +13,8 @@ use nalgebra::DMatrix;
 use crate::cohort::{self, Direction};
 use crate::dataset::{Sign, Split};
 use crate::episodes::{self, Described, Task};
-use crate::network::encode;
 use crate::network::graph::{Writer, linear};
+use crate::network::{encode, several_signs};
 use crate::provenance::{Exported, Provenance};
 use crate::recipe::Recipe;
 use crate::run::{Checkpoint, Run};
@@ -67,7 +67,11 @@ pub fn export(run: &Run, split: &Split, device: &Device) -> Result<Vec<u8>> {
     });
 
     inputs.truncate(RANGE_CLIPS);
-    let mut info = EncoderInfo { layout: recipe.features, rejection: recipe.export.unfitted() };
+    let mut info = EncoderInfo {
+        layout: recipe.features,
+        rejection: recipe.export.unfitted(),
+        counts_signs: recipe.counts_signs(),
+    };
     let build = |cohort: [Vec<Direction>; 2]| {
         let mut graph = join(recipe, &members, whitening.clone(), cohort);
         graph.metadata = info.to_metadata();
@@ -109,9 +113,12 @@ fn join(
     let input = graph.add(Op::Floats, &[], &[&[1], &recipe.features.shape()[..]].concat());
     let write = |(member, checkpoint): (usize, &Checkpoint)| {
         let mut writer = Writer { graph: &mut graph, weights: &checkpoint.weights, member, attention: None };
-        (encode(&mut writer, &recipe.network, input).embedding, writer.attention)
+        let encoded = encode(&mut writer, &recipe.network, input);
+        let several =
+            (member == 0 && recipe.counts_signs()).then(|| several_signs(&mut writer, encoded.pooled));
+        (encoded.embedding, [several, writer.attention])
     };
-    let (parts, attention): (Vec<_>, Vec<_>) = members.iter().enumerate().map(write).unzip();
+    let (parts, extras): (Vec<_>, Vec<_>) = members.iter().enumerate().map(write).unzip();
     let shape = [1, 1, 1, graph.shape(parts[0])[3] * parts.len()];
     let mut embedding = graph.add(Op::Onnx("Concat", vec![("axis", Attribute::Int(3))]), &parts, &shape);
     if let Some((weights, bias)) = whitening {
@@ -123,7 +130,7 @@ fn join(
             directions.iter().flat_map(|direction| &direction.as_slice()[..width]).copied().collect();
         linear(&mut graph, embedding, weights, vec![0.0; directions.len()])
     });
-    graph.outputs = [embedding, trained, idle].into_iter().chain(attention[0]).collect();
+    graph.outputs = [embedding, trained, idle].into_iter().chain(extras[0].into_iter().flatten()).collect();
     graph
 }
 

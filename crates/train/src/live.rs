@@ -11,7 +11,7 @@ use fewsign_infer::Matcher;
 use crate::dataset::{self, Sign};
 use crate::episodes::{Accuracy, ClipId, Described, Episode, Task};
 use crate::evaluate::Evaluation;
-use crate::phrases::{self, FAST};
+use crate::phrases::{self, Pace};
 use crate::table::Table;
 
 /// The most clips of taught signs that an episode plays. It plays as many of untaught ones.
@@ -100,9 +100,14 @@ pub fn reported(event: &Event) -> Option<usize> {
 fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 8]> {
     described.teach(episode)?;
     // The signs that are reported for clips in a row, and the number of unknown ones.
-    let mut hear_at = |clips: &[ClipId], speed: &mut dyn FnMut() -> f32| {
+    let mut paces = Rng::with_seed(episode.queries.len() as u64);
+    let mut hear_at = |clips: &[ClipId], pace: &Pace| {
         let clips: Vec<_> = clips.iter().map(|&(sign, clip)| &signs[sign].clips[clip]).collect();
-        let events = run(&mut *described.matcher, episode, phrases::splice(&clips, speed).into_iter())?;
+        let events = run(
+            &mut *described.matcher,
+            episode,
+            phrases::splice(&clips, pace, &mut paces).frames.into_iter(),
+        )?;
         let unknown = events.iter().filter(|event| matches!(event, Event::Unknown { .. })).count();
         anyhow::Ok((events.iter().filter_map(reported).collect::<Vec<_>>(), unknown))
     };
@@ -110,13 +115,12 @@ fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut 
     let [right, wrong, untaught, in_a_phrase, errors, fast_errors, lost, needless] = &mut counts;
     rng.shuffle(&mut queries);
     queries.truncate(CLIPS);
-    let (meant, mut speeds) =
-        (|phrase: &[ClipId]| phrase.iter().map(|clip| clip.0).collect::<Vec<_>>(), Rng::with_seed(0));
+    let meant = |phrase: &[ClipId]| phrase.iter().map(|clip| clip.0).collect::<Vec<_>>();
     for phrase in queries.chunks(phrases::LENGTH) {
-        let (said, _) = hear_at(phrase, &mut || FAST.start + speeds.f32() * (FAST.end - FAST.start))?;
+        let (said, _) = hear_at(phrase, &Pace::FAST)?;
         *fast_errors += strsim::generic_levenshtein(&meant(phrase), &said);
     }
-    let mut hear = |clips: &[ClipId]| hear_at(clips, &mut || 1.0);
+    let mut hear = |clips: &[ClipId]| hear_at(clips, &Pace::SLOW);
     for (&query, impostor) in queries.iter().zip(episode.impostors(signs, queries.len(), rng)) {
         let (said, unknown) = hear(&[query])?;
         if said == [query.0] {

@@ -1,11 +1,11 @@
 //! What training minimises. The layers here are not part of the encoder.
 
-use burn::tensor::activation::{log_softmax, relu};
+use burn::tensor::activation::{log_sigmoid, log_softmax, relu};
 use burn::tensor::{Int, Tensor, TensorData};
 
 use crate::network::Blocks;
 use crate::network::tensors::Tensors;
-use crate::network::weights::Start;
+use crate::network::weights::{Start, matrix};
 use crate::recipe::Loss;
 
 /// The name of the cosine loss's class centres.
@@ -42,6 +42,21 @@ pub fn classification(
             relu(distance(positive) - distance(negative) + margin).mean()
         }
     }
+}
+
+/// The binary cross-entropy of each row's log odds. A row with no label adds nothing. The two labels weigh the same in
+/// all, so the odds do not depend on how often training shows each.
+pub fn binary(log_odds: Tensor<2>, labels: &[Option<bool>]) -> Tensor<1> {
+    /// The weight of each label, beside the classification loss.
+    const WEIGHT: f32 = 1.5;
+    let counts = [false, true].map(|wanted| labels.iter().filter(|&&label| label == Some(wanted)).count());
+    let column = |value: &dyn Fn(bool) -> f32| {
+        let values = labels.iter().map(|label| label.map_or(0.0, value)).collect();
+        matrix(values, log_odds.dims(), &log_odds.device())
+    };
+    let signs = column(&|label| if label { 1.0 } else { -1.0 });
+    let weights = column(&|label| WEIGHT / counts[usize::from(label)] as f32);
+    -(log_sigmoid(log_odds * signs) * weights).sum()
 }
 
 /// The cosine between each pair of embeddings.

@@ -21,6 +21,7 @@ mod provenance;
 mod recipe;
 mod report;
 mod run;
+mod sample;
 mod simulate;
 mod simulation;
 mod table;

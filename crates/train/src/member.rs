@@ -15,15 +15,15 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 use crate::dataset::{Sign, Split};
-use crate::epoch::{self, Sample};
 use crate::network::tensors::Tensors;
 use crate::network::weights::{Saved, Weights, id, values};
-use crate::network::{Blocks, encode, linear_layers};
+use crate::network::{Blocks, Encoded, encode, linear_layers, several_signs};
 use crate::provenance::Exported;
 use crate::recipe::{Loss, Optimiser, Recipe, Schedule};
 use crate::run::{Checkpoint, Epoch, Run};
+use crate::sample::Sample;
 use crate::teacher::Teacher;
-use crate::{augment, centres, loss};
+use crate::{augment, centres, epoch, loss};
 
 /// The share of a one-cycle schedule in which the rate climbs.
 const WARM_UP: f64 = 0.15;
@@ -156,10 +156,14 @@ impl Member<'_> {
     ) -> Tensor<1> {
         let recipe = &self.run.recipe;
         let input = blocks.input(inputs, recipe.features.shape());
-        let embeddings = encode(blocks, &recipe.network, input.clone()).embedding;
+        let Encoded { embedding: embeddings, pooled, .. } = encode(blocks, &recipe.network, input.clone());
         let (labels, classes): (Vec<_>, _) =
             (batch.iter().map(|s| s.class).collect(), epoch::classes(recipe, &self.split.train));
-        let loss = loss::classification(recipe.loss, blocks, embeddings.clone(), &labels, classes);
+        let mut loss = loss::classification(recipe.loss, blocks, embeddings.clone(), &labels, classes);
+        if recipe.counts_signs() {
+            let labels: Vec<_> = batch.iter().map(Sample::several_signs).collect();
+            loss = loss + loss::binary(several_signs(blocks, pooled), &labels);
+        }
         let Some(teacher) = teacher else { return loss };
         let taught = teacher.similarities(&input, batch.len());
         loss + loss::distillation(embeddings, taught) * recipe.training.distillation

@@ -43,8 +43,10 @@ pub struct Data {
     pub train_signs: Option<usize>,
     /// Extra signs, each with one sign's hand shapes on another's path.
     pub invented_signs: usize,
-    /// Extra signs, each the start of one sign and the end of another.
+    /// Extra signs, each of which is two recorded signs in a row.
     pub compound_signs: usize,
+    /// The chance that a clip is spliced into a phrase, and cut out again with its transitions.
+    pub in_a_phrase: f32,
     /// The chance that a clip has the hand shapes of another clip of its sign.
     pub swapped_shapes: f32,
     /// Invented clips in an epoch, for each real one.
@@ -53,7 +55,9 @@ pub struct Data {
     pub extra_passes: usize,
     /// Signs that the simulator invents.
     pub simulated_signs: usize,
-    /// Fresh takes of them in each epoch.
+    /// The share of them that also start an extra sign, which is two simulated signs in a row.
+    pub simulated_compounds: f32,
+    /// Fresh takes of both kinds in each epoch.
     pub simulated_clips: usize,
 }
 
@@ -242,6 +246,11 @@ pub fn without_calibration(text: &str) -> Result<String> {
 }
 
 impl Recipe {
+    /// Whether the encoder also learns to tell one sign from several, which takes simulated compounds.
+    pub fn counts_signs(&self) -> bool {
+        self.data.simulated_signs > 0 && self.data.simulated_compounds > 0.0
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let recipe: Self =
             toml::from_str(text).map_err(|error| anyhow!("the recipe has a mistake: {}", error.message()))?;
@@ -282,6 +291,10 @@ impl Recipe {
             (
                 (data.simulated_signs == 0) == (data.simulated_clips == 0) && data.simulated_signs <= 100_000,
                 "both simulated signs, up to 100,000, and simulated clips, or neither",
+            ),
+            (
+                [data.simulated_compounds, data.in_a_phrase].iter().all(|share| (0.0..=1.0).contains(share)),
+                "`simulated_compounds` and `in_a_phrase` from 0 to 1",
             ),
             (
                 data.simulated_signs == 0 || !matches!(recipe.loss, Loss::Triplet { .. }),

@@ -7,6 +7,7 @@ use fewsign_signer::{Activity, Camera, Lexeme, Limits, Parameter, Performance, P
 use rayon::prelude::*;
 
 use crate::dataset::Clip;
+use crate::phrases;
 
 /// Training uses only signs below this number, so those from it on are unseen by every encoder.
 pub const FIRST_UNSEEN: u64 = 1 << 32;
@@ -25,8 +26,9 @@ pub fn lexeme(number: u64) -> Lexeme {
     }
 }
 
-/// A fresh take of a sign, by a new person before a new camera. Its neighbours in a phrase are from `others`.
-pub fn take(sign: &Lexeme, others: &[Lexeme], rng: &mut Rng) -> Vec<Frame> {
+/// A fresh take of some signs in a row, by a new person before a new camera. Their neighbours in a phrase are from
+/// `others`.
+pub fn take(wanted: &[&Lexeme], others: &[Lexeme], rng: &mut Rng) -> Vec<Frame> {
     until_usable(rng, |rng| {
         let mut person = Person::new(rng);
         if rng.f32() < LIMITED {
@@ -36,12 +38,11 @@ pub fn take(sign: &Lexeme, others: &[Lexeme], rng: &mut Rng) -> Vec<Frame> {
         let in_a_phrase = rng.f32() < IN_A_PHRASE;
         let mut neighbour = || rng.choice(others).filter(|_| in_a_phrase && rng.f32() < 0.7);
         let (before, after) = (neighbour(), neighbour());
-        let signs: Vec<&Lexeme> = [before, Some(sign), after].into_iter().flatten().collect();
-        let performance = Performance::of_signs(&person, &signs, rng);
-        let [start, end] = performance.strokes()[usize::from(before.is_some())];
-        // A clip may start or end anywhere in the rise, the fall or a transition.
-        let mut margin = |neighbour: Option<&Lexeme>| rng.f32() * if neighbour.is_some() { 0.2 } else { 1.2 };
-        let seconds = (start - margin(before)).max(0.0)..(end + margin(after)).min(performance.length());
+        let signs: Vec<&Lexeme> = before.into_iter().chain(wanted.iter().copied()).chain(after).collect();
+        let (performance, first) =
+            (Performance::of_signs(&person, &signs, rng), usize::from(before.is_some()));
+        let seconds = phrases::window(performance.strokes(), first..first + wanted.len(), rng);
+        let seconds = seconds.start..seconds.end.min(performance.length());
         Camera::new(FPS as f32, rng).record(&performance, seconds, rng)
     })
 }
@@ -81,7 +82,7 @@ pub fn clips(numbers: std::ops::Range<u64>, takes: usize) -> anyhow::Result<Vec<
         (0..takes).map(move |index| {
             let (gloss, signer) = (format!("invented{number}"), index.to_string());
             let label = Label { clip: format!("{gloss}-{index}"), gloss, signer };
-            Clip::new(label, recording(&take(&sign, &[], &mut rng), FPS)?)
+            Clip::new(label, recording(&take(&[&sign], &[], &mut rng), FPS)?)
         })
     };
     numbers.into_par_iter().flat_map_iter(of_sign).collect()

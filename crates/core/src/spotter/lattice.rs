@@ -6,6 +6,7 @@
 //!
 //! The constants were chosen on signs held out of training, played one by one and spliced into slow and fast phrases.
 
+use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use heapless::Vec;
@@ -19,7 +20,15 @@ pub const MAX_HYPOTHESES: usize = 8;
 
 /// A gap in the path scores like a hypothesis that is this far below the threshold. A larger value lets
 /// poor hypotheses compete with parts of good ones.
-const FILLER_SCORE: f32 = 0.15;
+const FILLER_SCORE: f32 = 0.3;
+/// A hypothesis's gain grows with its length to this power. Above 1, a window beats its own halves if they match no
+/// better. A larger power splits fewer signs, and misses more short ones.
+const LENGTH_POWER: f32 = 1.3;
+/// A window that surely holds several signs loses this much, wherever it is compared with its parts. A larger penalty
+/// lets fewer signs vanish in their neighbours, and gives more needless `unknown`s.
+const SEVERAL_SIGNS_PENALTY: f32 = 0.25;
+/// A part of a window is evidence of a sign of its own from this score.
+const SEPARATE_SIGN_SCORE: f32 = 0.05;
 /// A hypothesis that starts and ends with the hands at rest gains this many times as much. A larger bonus
 /// splits fewer single signs, but merges more short phrases.
 const WHOLE_BONUS: f32 = 1.4;
@@ -32,6 +41,11 @@ const SHORT_PENALTY: f32 = 0.07;
 /// still be recognised.
 const LONG_PENALTY: f32 = 0.2;
 const MAX_LONG_PENALTY: f32 = 0.1;
+
+/// A match's margin, less the penalty for a movement that may hold several signs.
+pub fn margin_as_one_sign(matched: &Match) -> f32 {
+    matched.margin - SEVERAL_SIGNS_PENALTY * matched.several_signs
+}
 
 /// The guess that the movement between two boundaries is one sign.
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +83,7 @@ pub struct Boundary {
     pub hypotheses: Vec<Hypothesis, MAX_HYPOTHESES>,
 }
 
-/// A hypothesis on the best path.
+/// A hypothesis, with its place in the lattice.
 #[derive(Clone, Copy, Debug)]
 pub struct Segment {
     pub from: usize,
@@ -79,33 +93,81 @@ pub struct Segment {
     pub whole: bool,
 }
 
+/// Lists the segments that end at some of the boundaries.
+fn segments(boundaries: &[Boundary], ends: RangeInclusive<usize>) -> impl Iterator<Item = Segment> + Clone {
+    ends.flat_map(move |to| {
+        boundaries[to].hypotheses.iter().filter_map(move |&hypothesis| {
+            let from = to.checked_sub(hypothesis.span)?;
+            Some(Segment { from, to, hypothesis, whole: boundaries[from].at_rest && boundaries[to].at_rest })
+        })
+    })
+}
+
 impl Segment {
     /// The part of this segment that matches its sign best, if that is better than the whole by more than `gain`.
     pub fn trimmed(self, boundaries: &[Boundary], gain: f32) -> Self {
-        let parts = (self.from..=self.to).flat_map(|to| {
-            let within = boundaries[to].hypotheses.iter().filter(move |part| part.span <= to - self.from);
-            within.map(move |&hypothesis| Self { from: to - hypothesis.span, to, hypothesis, whole: false })
-        });
-        let (sign, margin) = (self.hypothesis.matched.sign, |part: &Self| part.hypothesis.matched.margin);
-        parts
-            .filter(|part| part.hypothesis.matched.sign == sign && margin(part) > margin(&self) + gain)
+        let margin = |part: &Self| margin_as_one_sign(&part.hypothesis.matched);
+        self.parts(boundaries)
+            .filter(|part| part.sign() == self.sign() && margin(part) > margin(&self) + gain)
             .max_by(|a, b| margin(a).total_cmp(&margin(b)))
             .unwrap_or(self)
+    }
+
+    /// The probability that this segment is part of a phrase, and not of one longer sign.
+    pub fn in_a_phrase(self, boundaries: &[Boundary]) -> f32 {
+        let around =
+            segments(boundaries, self.to..=boundaries.len() - 1).filter(|outer| outer.from <= self.from);
+        around.map(|outer| outer.hypothesis.matched.several_signs).fold(0.0, f32::max)
+    }
+
+    fn sign(&self) -> usize {
+        self.hypothesis.matched.sign
+    }
+
+    fn parts(self, boundaries: &[Boundary]) -> impl Iterator<Item = Self> + Clone {
+        segments(boundaries, self.from..=self.to).filter(move |part| part.from >= self.from)
+    }
+
+    /// Whether its own sign matches one part of it, and another sign matches a separate part.
+    fn hides_a_sign(self, boundaries: &[Boundary]) -> bool {
+        let signs = self.parts(boundaries).filter(|Self { hypothesis, .. }| {
+            hypothesis.matched.unambiguous && hypothesis.score >= SEPARATE_SIGN_SCORE
+        });
+        let [(own_end, own_start), (other_end, other_start)] = [true, false].map(|own| {
+            let parts = signs.clone().filter(|part| (part.sign() == self.sign()) == own);
+            parts.fold((usize::MAX, 0), |(end, start), part| (part.to.min(end), part.from.max(start)))
+        });
+        own_end <= other_start || other_end <= own_start
+    }
+
+    fn gain(&self) -> f32 {
+        let Hypothesis { matched, score, length, .. } = self.hypothesis;
+        let rate = score + FILLER_SCORE - SEVERAL_SIGNS_PENALTY * matched.several_signs;
+        rate * libm::powf(length.as_secs_f32(), LENGTH_POWER) * if self.whole { WHOLE_BONUS } else { 1.0 }
+    }
+}
+
+/// Marks the hypotheses at the last boundary that hide another sign as holding several, whatever the encoder said.
+pub fn mark_hidden_signs(boundaries: &mut [Boundary]) {
+    let Some(last) = boundaries.len().checked_sub(1) else { return };
+    let hiding: Vec<usize, MAX_HYPOTHESES> = segments(boundaries, last..=last)
+        .filter(|segment| segment.hides_a_sign(boundaries))
+        .map(|segment| segment.hypothesis.span)
+        .collect();
+    for hypothesis in boundaries[last].hypotheses.iter_mut().filter(|one| hiding.contains(&one.span)) {
+        hypothesis.matched.several_signs = 1.0;
     }
 }
 
 /// Finds the best path from the first boundary to the last, and returns its segments in order.
 pub fn best_path(boundaries: &[Boundary]) -> Vec<Segment, MAX_BOUNDARIES> {
     let mut best = [(0.0, None::<Segment>); MAX_BOUNDARIES];
-    for (to, boundary) in boundaries.iter().enumerate().skip(1) {
+    for to in 1..boundaries.len() {
         best[to] = best[to - 1];
-        for &hypothesis in &boundary.hypotheses {
-            let Some(from) = to.checked_sub(hypothesis.span) else { continue };
-            let whole = boundary.at_rest && boundaries[from].at_rest;
-            let gain = (hypothesis.score + FILLER_SCORE) * hypothesis.length.as_secs_f32();
-            let total = best[from].0 + if whole { gain * WHOLE_BONUS } else { gain };
+        for segment in segments(boundaries, to..=to) {
+            let total = best[segment.from].0 + segment.gain();
             if total > best[to].0 {
-                best[to] = (total, Some(Segment { from, to, hypothesis, whole }));
+                best[to] = (total, Some(segment));
             }
         }
     }

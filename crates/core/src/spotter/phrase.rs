@@ -6,7 +6,10 @@ use core::time::Duration;
 
 use heapless::Vec;
 
-use super::lattice::{Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path};
+use super::lattice::{
+    Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path, margin_as_one_sign,
+    mark_hidden_signs,
+};
 use super::{Detection, Scorer};
 use crate::buffer::FrameBuffer;
 use crate::limits::MAX_SIGN_LENGTH;
@@ -20,8 +23,9 @@ const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(60
 /// The lengths, in hops, of the sliding windows that end at each boundary.
 const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [3, 4, 6, 8, 11, 15];
 
-/// Part of a movement must be this far above the threshold, because many parts of an untaught sign are tested. Beside
-/// another sign it need only make up for what that one lacks, since one untaught sign seldom looks like two taught ones.
+/// Part of a movement must be this far above the threshold, because many parts of an untaught sign are tested. It
+/// needs less, the likelier the movement is to be a phrase. Beside another sign it need only make up for what that one
+/// lacks, since one untaught sign seldom looks like two taught ones.
 const PARTIAL_MARGIN: f32 = 0.18;
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
@@ -38,7 +42,7 @@ const REPEAT_GAIN: f32 = 2.0;
 
 /// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
-const BELONGS_WITHIN: f32 = 0.1;
+const BELONGS_WITHIN: f32 = 0.14;
 
 /// How likely it is that the signer has finished.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -176,6 +180,7 @@ impl Phrase {
             }
         }
         self.boundaries.extend([Boundary { at, reached: real, left: real, at_rest, hypotheses }]);
+        mark_hidden_signs(&mut self.boundaries);
         Ok(())
     }
 
@@ -224,9 +229,10 @@ impl Phrase {
     fn is_accepted<'a>(&self, segment: &Segment, others: impl Iterator<Item = &'a Segment>) -> bool {
         let Hypothesis { matched, score, .. } = segment.hypothesis;
         let others = others.map(|other| other.hypothesis).chain(self.last.map(|last| last.hypothesis));
+        let alone = PARTIAL_MARGIN * (1.0 - segment.in_a_phrase(&self.boundaries));
         let needed = others
             .filter(|other| other.matched.sign != matched.sign && other.matched.unambiguous)
-            .fold(PARTIAL_MARGIN, |needed, other| needed.min(-other.score));
+            .fold(alone, |needed, other| needed.min(-other.score));
         matched.unambiguous && (score >= needed.max(0.0) || (segment.whole && matched.margin >= 0.0))
     }
 
@@ -309,15 +315,16 @@ impl Phrase {
         }
         let joined =
             self.best_match(last.start, next.end, scorer)?.filter(|joined| joined.sign == taught.sign);
-        Ok(joined.map(|joined| joined.margin).filter(|&joined| match same {
+        let is_one_sign = |joined: &Match| match same {
             true => {
                 let stretch = libm::logf(
                     (next.end - last.start).div_duration_f32(taught.length.mul_f32(REPEAT_LENGTH)),
                 );
-                stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined) < 0.0
+                stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined.margin) < 0.0
             }
-            false => joined > parts[0].max(parts[1]) - BELONGS_WITHIN,
-        }))
+            false => margin_as_one_sign(joined) > parts[0].max(parts[1]) - BELONGS_WITHIN,
+        };
+        Ok(joined.filter(is_one_sign).map(|joined| joined.margin))
     }
 
     /// Reports the movement between two boundaries as unknown, unless it is too short for a sign or belongs to
@@ -354,7 +361,8 @@ impl Phrase {
         let (alone, joined) =
             (sign.hypothesis.matched, self.best_match(sign.start.min(start), sign.end.max(end), scorer)?);
         Ok(joined.is_some_and(|joined| {
-            joined.sign == alone.sign && joined.margin >= alone.margin - BELONGS_WITHIN
+            joined.sign == alone.sign
+                && margin_as_one_sign(&joined) >= margin_as_one_sign(&alone) - BELONGS_WITHIN
         }))
     }
 }

@@ -10,27 +10,15 @@ use fewsign_core::{Point, Side, Take};
 use nalgebra::{Matrix2, Rotation2};
 
 use super::depth::Turn;
-use super::{Loan, within};
+use super::within;
 use crate::recipe::HandAugment;
 
-pub fn vary(how: &HandAugment, take: &Take, loan: Option<(Loan, &Take)>, rng: &mut Rng) -> Motion {
+pub fn vary(how: &HandAugment, take: &Take, shapes: Option<&Take>, rng: &mut Rng) -> Motion {
     let shares = timing(how, rng);
-    let mut view = |take: &Take, shares| one_view(take.motion_at(shares), rng);
-    let mut motion = match loan {
-        None => view(take, shares),
-        Some((Loan::Shapes, other)) => {
-            let mut motion = view(take, shares);
-            graft(&mut motion, &view(other, shares));
-            motion
-        }
-        Some((Loan::Ending, other)) => {
-            let mut motion = view(take, shares.map(|share| (share * 1.5).min(0.75)));
-            let ending = view(other, shares.map(|share| (share * 1.5 - 0.5).max(0.25)));
-            let join = shares.partition_point(|&share| share < 0.5);
-            motion.steps[join..].copy_from_slice(&ending.steps[join..]);
-            motion
-        }
-    };
+    let mut motion = one_view(take.motion_at(shares), rng);
+    if let Some(shapes) = shapes {
+        graft(&mut motion, &one_view(shapes.motion_at(shares), rng));
+    }
 
     let (body, shift) =
         (linear_map(rng, 0.12 * how.geometry, 0.18 * how.geometry), offset(rng, 0.09 * how.geometry));

@@ -13,24 +13,15 @@ use fewsign_core::{Layout, Take};
 
 use crate::recipe::{Augment, Recipe};
 
-/// What one clip takes from another.
-#[derive(Clone, Copy)]
-pub enum Loan {
-    /// Its hand shapes.
-    Shapes,
-    /// Its second half.
-    Ending,
-}
-
-/// One input.
-pub fn input(recipe: &Recipe, take: &Take, loan: Option<(Loan, &Take)>, rng: &mut Rng) -> Vec<f32> {
+/// Makes one input. The hands take their shapes from `shapes`, if it is given.
+pub fn input(recipe: &Recipe, take: &Take, shapes: Option<&Take>, rng: &mut Rng) -> Vec<f32> {
     match recipe.augment {
         Augment::None {} => {
             let mut views = views(recipe.features, take);
             views.swap_remove(rng.usize(..views.len()))
         }
         Augment::Hands(how) => {
-            features(&hands::vary(&how, take, loan, rng)).as_flattened().as_flattened().into()
+            features(&hands::vary(&how, take, shapes, rng)).as_flattened().as_flattened().into()
         }
         Augment::Spoter {} => spoter::vary(Skeletons::stretched(take), rng).spoter().as_flattened().into(),
     }

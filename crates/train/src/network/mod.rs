@@ -38,6 +38,8 @@ pub const NORM_EPSILON: f32 = 1e-5;
 pub struct Encoded<V> {
     /// Before pooling.
     pub steps: V,
+    /// After pooling.
+    pub pooled: V,
     pub embedding: V,
 }
 
@@ -63,10 +65,18 @@ pub fn encode<B: Blocks>(blocks: &mut B, network: &Network, input: B::Value) -> 
     if network.norm == Norm::Before {
         embedding = blocks.layer_norm("output.norm", embedding);
     }
+    let pooled = embedding.clone();
     if let Some(width) = network.embedding {
         embedding = blocks.linear("output", embedding, width, false);
     }
-    Encoded { steps: x, embedding }
+    Encoded { steps: x, pooled, embedding }
+}
+
+/// The log odds that a clip holds more than one sign. It is read beside the embedding and not from it, because a
+/// direction that all compounds shared would make them match each other.
+pub fn several_signs<B: Blocks>(blocks: &mut B, pooled: B::Value) -> B::Value {
+    let hidden = blocks.linear("several.hidden", pooled, 32, true);
+    blocks.linear("several", hidden, 1, false)
 }
 
 /// The name of every linear layer that [`encode`] may ask for.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use fewsign_core::classifier::Classifier;
-use fewsign_infer::{Encoder, EncoderOutput};
+use fewsign_infer::Encoder;
 use html_escape::encode_text;
 
 use crate::dataset::{self, Sign};
@@ -178,7 +178,7 @@ fn attention(signs: &[Sign], exported: &Exported) -> Result<String> {
         let mut shares = vec![0.0; steps];
         for view in sign.clips.iter().flat_map(|clip| augment::views(layout, &clip.take)) {
             let outputs = encoder.run(&view)?;
-            let weights = outputs.get(EncoderOutput::Attention as usize)?;
+            let weights = outputs.last()?;
             // With a class token there is one more row and column, and only its row is read.
             let side = (weights.len() / heads).isqrt();
             for row in weights.chunks_exact(side).step_by(if side > steps { side } else { 1 }) {
