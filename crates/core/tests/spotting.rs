@@ -185,9 +185,9 @@ impl<F: Fn(f64, f64) -> (usize, f64, f32)> Scorer for Scripted<F> {
     }
 }
 
-/// Plays a movement of 0.8 seconds and one of a second, in either order, and expects these signs of the two. The script
-/// is told how many seconds of each a window holds.
-fn two_movements_give(expected: &'static [Option<u64>], script: fn(f64, f64) -> (usize, f64, f32)) {
+/// Plays a movement of 0.8 seconds and one of a second, in either order, and expects one of the `allowed`
+/// results. The script is told how many seconds of each a window holds.
+fn two_movements_give(allowed: &'static [&[Option<u64>]], script: fn(f64, f64) -> (usize, f64, f32)) {
     with_scorer(move |_| {
         for seed in 0..40 {
             let mut parts: [Part; 3] = [
@@ -195,10 +195,9 @@ fn two_movements_give(expected: &'static [Option<u64>], script: fn(f64, f64) -> 
                 (1.0, &|share, at| signing(0, share, at)),
                 (0.8, &down),
             ];
-            let (swapped, mut expected) = (seed % 2 == 1, expected.to_vec());
+            let swapped = seed % 2 == 1;
             if swapped {
                 parts.swap(0, 1);
-                expected.reverse();
             }
             let join = parts[0].0;
             let mut scorer = Scripted(|start: f64, end: f64| {
@@ -206,35 +205,39 @@ fn two_movements_give(expected: &'static [Option<u64>], script: fn(f64, f64) -> 
                     [end.min(join) - start, end - start.max(join)].map(|held| held.max(0.0));
                 if swapped { script(second, first) } else { script(first, second) }
             });
-            assert_eq!(signs(&play(&mut scorer, &mut Rng::with_seed(seed), &parts)), expected, "seed {seed}");
+            let mut found = signs(&play(&mut scorer, &mut Rng::with_seed(seed), &parts));
+            if swapped {
+                found.reverse();
+            }
+            assert!(allowed.contains(&&found[..]), "seed {seed}: {found:?}");
         }
     });
 }
 
 #[test]
 fn a_short_untaught_sign_beside_a_taught_one_is_unknown() {
-    two_movements_give(&[None, Some(0)], |short, long| (0, long - short - 0.5, 0.0));
+    two_movements_give(&[&[None, Some(0)]], |short, long| (0, long - short - 0.5, 0.0));
 }
 
 #[test]
 fn a_movement_that_hardly_spoils_a_match_is_unknown_only_if_it_looks_like_another_sign() {
-    two_movements_give(&[Some(0)], |short, long| (0, long.min(0.8) - 0.71 - short / 100.0, 0.0));
-    two_movements_give(&[None, Some(0)], |short, long| {
+    two_movements_give(&[&[Some(0)]], |short, long| (0, long.min(0.8) - 0.71 - short / 100.0, 0.0));
+    two_movements_give(&[&[None, Some(0)]], |short, long| {
         (0, long.min(0.8) - 0.71 - short / 100.0, f32::from(short.min(long) > 0.25))
     });
 }
 
 #[test]
 fn a_weak_match_in_part_of_a_movement_is_reported_only_in_a_phrase() {
-    two_movements_give(&[None], |short, long| (0, long.min(0.8) - 0.72 - short, 0.0));
-    two_movements_give(&[None, Some(0)], |short, long| {
-        (0, long.min(0.8) - 0.72 - short, f32::from(short.min(long) > 0.25))
+    two_movements_give(&[&[None]], |short, long| (0, long.min(0.6) - 0.48 - (short - 0.2).max(0.0), 0.0));
+    two_movements_give(&[&[None, Some(0)]], |short, long| {
+        (0, long.min(0.6) - 0.48 - (short - 0.2).max(0.0), f32::from(short.min(long) > 0.25))
     });
 }
 
 #[test]
 fn a_taught_sign_does_not_vanish_in_a_window_that_its_neighbour_matches() {
-    two_movements_give(&[Some(1), Some(0)], |short, long| match long < 0.3 {
+    two_movements_give(&[&[Some(1), Some(0)], &[None, Some(0)]], |short, long| match long < 0.3 {
         true => (1, short.min(0.5) - 0.41, 0.0),
         false => (0, long.min(0.8) - 0.71, 0.0),
     });

@@ -66,6 +66,15 @@ impl Hypothesis {
         Self { matched, score: matched.margin - penalty, span, length }
     }
 
+    /// Whether it is evidence of a sign of its own, even where another hypothesis wins the path.
+    pub fn is_evidence(&self) -> bool {
+        self.matched.unambiguous && self.score_as_one_sign() >= SEPARATE_SIGN_SCORE
+    }
+
+    fn score_as_one_sign(&self) -> f32 {
+        self.score - SEVERAL_SIGNS_PENALTY * self.matched.several_signs
+    }
+
     pub fn at_least(self, score: f32) -> Self {
         Self { score: self.score.max(score), ..self }
     }
@@ -130,9 +139,7 @@ impl Segment {
 
     /// Whether its own sign matches one part of it, and another sign matches a separate part.
     fn hides_a_sign(self, boundaries: &[Boundary]) -> bool {
-        let signs = self.parts(boundaries).filter(|Self { hypothesis, .. }| {
-            hypothesis.matched.unambiguous && hypothesis.score >= SEPARATE_SIGN_SCORE
-        });
+        let signs = self.parts(boundaries).filter(|part| part.hypothesis.is_evidence());
         let [(own_end, own_start), (other_end, other_start)] = [true, false].map(|own| {
             let parts = signs.clone().filter(|part| (part.sign() == self.sign()) == own);
             parts.fold((usize::MAX, 0), |(end, start), part| (part.to.min(end), part.from.max(start)))
@@ -141,9 +148,9 @@ impl Segment {
     }
 
     fn gain(&self) -> f32 {
-        let Hypothesis { matched, score, length, .. } = self.hypothesis;
-        let rate = score + FILLER_SCORE - SEVERAL_SIGNS_PENALTY * matched.several_signs;
-        rate * libm::powf(length.as_secs_f32(), LENGTH_POWER) * if self.whole { WHOLE_BONUS } else { 1.0 }
+        let (rate, seconds) =
+            (self.hypothesis.score_as_one_sign() + FILLER_SCORE, self.hypothesis.length.as_secs_f32());
+        rate * libm::powf(seconds, LENGTH_POWER) * if self.whole { WHOLE_BONUS } else { 1.0 }
     }
 }
 
@@ -157,6 +164,14 @@ pub fn mark_hidden_signs(boundaries: &mut [Boundary]) {
     for hypothesis in boundaries[last].hypotheses.iter_mut().filter(|one| hiding.contains(&one.span)) {
         hypothesis.matched.several_signs = 1.0;
     }
+}
+
+/// Lists the signs that match a window which overlaps the movement between two boundaries.
+pub fn signs_across(boundaries: &[Boundary], from: usize, to: usize) -> impl Iterator<Item = usize> {
+    boundaries.iter().enumerate().skip(from + 1).flat_map(move |(end, boundary)| {
+        let across = boundary.hypotheses.iter().filter(move |one| end < to + one.span && one.is_evidence());
+        across.map(|one| one.matched.sign)
+    })
 }
 
 /// Finds the best path from the first boundary to the last, and returns its segments in order.

@@ -8,7 +8,7 @@ use heapless::Vec;
 
 use super::lattice::{
     Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path, margin_as_one_sign,
-    mark_hidden_signs,
+    mark_hidden_signs, signs_across,
 };
 use super::{Detection, Scorer};
 use crate::buffer::FrameBuffer;
@@ -284,6 +284,10 @@ impl Phrase {
             && let Some(score) = self.continued(&last, &Reported { hypothesis, start, end }, scorer)?
         {
             self.last = Some(Reported { end, hypothesis: last.hypothesis.at_least(score), ..last });
+            // What may be the end of the last sign gives no gloss, but it may be a sign of its own too.
+            if last.hypothesis.matched.sign != hypothesis.matched.sign && hypothesis.is_evidence() {
+                self.unexplained.get_or_insert(self.boundaries[segment.from].left);
+            }
             return Ok(());
         }
         let before = self.last.replace(Reported { hypothesis, start, end });
@@ -328,7 +332,7 @@ impl Phrase {
     }
 
     /// Reports the movement between two boundaries as unknown, unless it is too short for a sign or belongs to
-    /// one of the signs beside it.
+    /// one of the signs beside it. It is always reported if a third sign matches there.
     fn report_unknown<J: Scorer + ?Sized>(
         &mut self,
         from: usize,
@@ -338,13 +342,16 @@ impl Phrase {
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         let cut_off = self.cut_off && to + 1 == self.boundaries.len();
+        let is_third =
+            |sign| neighbours.iter().flatten().all(|beside| beside.hypothesis.matched.sign != sign);
+        let has_third = from < to && signs_across(&self.boundaries, from, to).any(is_third);
         let (from, to) = (&self.boundaries[from], &self.boundaries[to]);
         let mut is_sign = self.frames.take(from.at, to.at).is_some();
         for neighbour in neighbours.iter().flatten() {
             is_sign = is_sign && !self.explains(neighbour, from.at, to.at, scorer)?;
         }
         let take = self.frames.take(from.at, to.at).filter(|_| self.unexplained.is_none());
-        if let Some(start) = self.unexplained.take().or(is_sign.then_some(from.left)) {
+        if let Some(start) = self.unexplained.take().or((is_sign || has_third).then_some(from.left)) {
             report(Detection::unknown(take, cut_off, [start, to.reached], scorer)?);
         }
         Ok(())
