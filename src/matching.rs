@@ -111,7 +111,7 @@ impl Matching {
 }
 
 impl Embedder for Matching {
-    fn name(&self) -> &str {
+    fn cache_key(&self) -> &str {
         &self.cache_key
     }
 

@@ -22,7 +22,7 @@ fn signs_of_one_corpus_are_recognised_in_another() {
     let (answers, truth) =
         (sandbox.run("fewsign classify data/other-corpus"), glosses(&sandbox, "data/other-corpus"));
     let right = answers.iter().zip(&truth).filter(|(answer, gloss)| answer["gloss"] == **gloss).count();
-    assert!(right * 100 >= truth.len() * 91, "{right} of {}", truth.len());
+    assert!(right * 100 >= truth.len() * 95, "{right} of {}", truth.len());
 }
 
 #[test]
@@ -50,6 +50,33 @@ fn the_starter_signs_give_right_glosses_from_an_office_camera() {
 fn people_who_are_not_signing_give_no_gloss() {
     let events = Sandbox::with_data().run("fewsign run --starter --input data/video-no-signing");
     assert_eq!(field(&events, "gloss"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn real_phrases_give_right_words_or_unknown() {
+    let sandbox = Sandbox::with_data();
+    sandbox.run("fewsign enroll --corpus data/phrase-signs");
+    let [mut words, mut errors, mut wrong, mut silent] = [0; 4];
+    let verdicts = sandbox.run("fewsign classify --explain data/phrases");
+    for (verdict, phrase) in verdicts.iter().zip(glosses(&sandbox, "data/phrases")) {
+        let (events, meant) = (verdict["events"].as_array().unwrap(), phrase.split(' ').collect::<Vec<_>>());
+        let said = field(events, "gloss");
+        (words, errors) = (words + meant.len(), errors + strsim::generic_levenshtein(&meant, &said));
+        wrong += said.iter().filter(|word| !meant.contains(word)).count();
+        let is_complete = meant.iter().all(|word| said.contains(word));
+        silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
+    }
+    println!("{errors} errors in {words} words, {wrong} wrong words, {silent} phrases lose a sign silently");
+    assert!(words == 53 && errors <= 30 && wrong <= 1 && silent == 0);
+}
+
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn people_who_talk_with_their_hands_give_no_gloss() {
+    let sandbox = Sandbox::with_data();
+    sandbox.run("fewsign enroll --corpus data/novel");
+    assert_eq!(field(&sandbox.run("fewsign run --input data/talk"), "gloss"), [""; 0]);
 }
 
 /// Each signer's words are read with the letters of the other three.

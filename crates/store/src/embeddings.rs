@@ -19,7 +19,7 @@ pub const BATCH: usize = 64;
 /// Makes embeddings for a store, which treats them as opaque bytes.
 pub trait Embedder: Send {
     /// Identifies the matcher, so that its embeddings are never used by another.
-    fn name(&self) -> &str;
+    fn cache_key(&self) -> &str;
 
     /// Embeds each clip, read in a posture. A clip with no hand left in that posture gives `None`.
     fn embed(&mut self, clips: &[&[Frame]], posture: &Posture) -> Result<Vec<Option<Vec<u8>>>>;
@@ -82,7 +82,7 @@ impl Embeddings {
     }
 
     pub(crate) fn set_posture(&mut self, posture: &Posture) {
-        let mark = format!("checked/{}{}", self.embedder.name(), settings::describe(posture));
+        let mark = format!("checked/{}{}", self.embedder.cache_key(), settings::describe(posture));
         if mark != self.mark {
             (self.posture, self.mark, self.made, self.unsaved) =
                 (*posture, mark, HashMap::new(), HashSet::new());

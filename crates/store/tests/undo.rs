@@ -13,7 +13,7 @@ const GLOSSES: [&str; 6] = ["wave", "point", "two", "wide", "knock", "Wave"];
 struct Constant;
 
 impl Embedder for Constant {
-    fn name(&self) -> &str {
+    fn cache_key(&self) -> &str {
         "constant"
     }
 

@@ -135,6 +135,32 @@ fn each_kind_of_simulation_is_a_corpus_that_the_device_reads() {
     sandbox.refuses("fewsign-train simulate spelling --words né -o out", "from A to Z");
 }
 
+/// A third of the signs are untaught, and strangers make the phrases.
+#[test]
+fn both_built_in_encoders_read_taught_signs_beside_untaught_ones() {
+    let sandbox = Sandbox::new();
+    sandbox.run("fewsign-train simulate signs --count 20 --signers 3 -o taught");
+    sandbox.run("fewsign-train simulate phrases --count 30 --signers 3 --seed 1 -o phrases");
+    sandbox.run("fewsign enroll --corpus taught");
+    let (taught, phrases) = (sandbox.recordings("taught"), sandbox.recordings("phrases"));
+    for encoder in ["encoder.onnx", "open.onnx"] {
+        std::fs::copy(root().join("models").join(encoder), sandbox.path(encoder)).unwrap();
+        sandbox.configure(&format!("encoder = '{encoder}'"));
+        let [mut known, mut right, mut wrong, mut silent] = [0; 4];
+        for (verdict, (label, _)) in sandbox.run("fewsign classify --explain phrases").iter().zip(&phrases) {
+            let (events, meant) = (verdict["events"].as_array().unwrap(), label.gloss.split(' '));
+            let said = field(events, "gloss");
+            known += meant.clone().filter(|&word| taught.iter().any(|clip| clip.0.gloss == word)).count();
+            right += meant.clone().filter(|word| said.contains(word)).count();
+            wrong += said.iter().filter(|&&word| meant.clone().all(|other| other != word)).count();
+            let is_complete = meant.clone().all(|word| said.contains(&word));
+            silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
+        }
+        println!("{encoder}: {right} right of {known}, {wrong} wrong, {silent} silent");
+        assert!(right * 100 >= known * 80 && wrong <= 12 && silent <= 6);
+    }
+}
+
 #[test]
 fn each_papers_recipe_trains_from_pose_files_and_runs_on_the_device() {
     let sandbox = sandbox();
