@@ -229,9 +229,9 @@ fn a_movement_that_hardly_spoils_a_match_is_unknown_only_if_it_looks_like_anothe
 
 #[test]
 fn a_weak_match_in_part_of_a_movement_is_reported_only_in_a_phrase() {
-    two_movements_give(&[&[None]], |short, long| (0, long.min(0.6) - 0.48 - (short - 0.2).max(0.0), 0.0));
+    two_movements_give(&[&[None]], |short, long| (0, long.min(0.6) - 0.54 - (short - 0.2).max(0.0), 0.0));
     two_movements_give(&[&[None, Some(0)]], |short, long| {
-        (0, long.min(0.6) - 0.48 - (short - 0.2).max(0.0), f32::from(short.min(long) > 0.25))
+        (0, long.min(0.6) - 0.54 - (short - 0.2).max(0.0), f32::from(short.min(long) > 0.25))
     });
 }
 
@@ -240,25 +240,6 @@ fn a_taught_sign_does_not_vanish_in_a_window_that_its_neighbour_matches() {
     two_movements_give(&[&[Some(1), Some(0)], &[None, Some(0)]], |short, long| match long < 0.3 {
         true => (1, short.min(0.5) - 0.41, 0.0),
         false => (0, long.min(0.8) - 0.71, 0.0),
-    });
-}
-
-#[test]
-fn a_hand_that_is_only_glimpsed_while_its_arm_stays_up_is_unknown() {
-    with_scorer(|scorer| {
-        let unseen = |_, at| {
-            let mut frame = frame(at, None, 0);
-            frame.points[Side::Right.wrist()] = Point::new(0.45, 0.45);
-            frame
-        };
-        for seed in 0..20 {
-            let parts: [Part; 3] = [(0.15, &|_, at| signing(0, 0.0, at)), (1.0, &unseen), (0.8, &down)];
-            let found = play(scorer, &mut Rng::with_seed(seed), &parts);
-            assert!(
-                matches!(&found[..], [(one, _)] if one.matched == Err(UnknownReason::HandsLost)),
-                "seed {seed}"
-            );
-        }
     });
 }
 
@@ -368,4 +349,61 @@ fn any_frames_at_any_times_are_survived() {
             }
         }
     });
+}
+
+/// An arm that is up, with no hand to be seen.
+fn unseen(_: f64, at: f64) -> Frame {
+    let mut frame = frame(at, None, 0);
+    frame.points[Side::Right.wrist()] = Point::new(0.45, 0.45);
+    frame
+}
+
+#[test]
+fn a_sign_whose_hand_is_not_seen_is_unknown_once_beside_any_other() {
+    with_scorer(|scorer| {
+        let (sign, glimpse): (Part, Part) =
+            ((1.0, &|share, at| signing(0, share, at)), (0.15, &|_, at| signing(0, 0.0, at)));
+        let (hidden, blurred, rest): (Part, Part, Part) = ((2.0, &unseen), (0.2, &unseen), (0.8, &down));
+        for (parts, meant) in [
+            (&[hidden, rest][..], &[None][..]),
+            (&[glimpse, hidden, rest], &[None]),
+            (&[hidden, sign, rest], &[None, Some(0)]),
+            (&[sign, hidden, rest], &[Some(0), None]),
+            (&[sign, hidden, sign, rest], &[Some(0), None, Some(0)]),
+            (&[blurred, sign, blurred, rest], &[Some(0)]),
+        ] {
+            for seed in 0..20 {
+                let found = play(scorer, &mut Rng::with_seed(seed), parts);
+                assert_eq!(signs(&found), meant, "seed {seed}");
+                assert!(
+                    found.iter().all(|one| one
+                        .0
+                        .matched
+                        .err()
+                        .is_none_or(|why| why == UnknownReason::HandsLost))
+                );
+            }
+        }
+    });
+}
+
+/// Plays one movement for 2.4 times its taught length. The script is told whether a window lies across its middle.
+fn a_long_movement_gives(meant: &'static [Option<u64>], margin: fn(bool) -> f64) {
+    with_scorer(move |_| {
+        for seed in 0..40 {
+            let mut scorer = Scripted(|start: f64, end: f64| {
+                let is_long = end - start > 1.6;
+                (0, if is_long { -0.3 } else { margin(start < 0.95 && end > 1.45) }, 0.0)
+            });
+            let parts: [Part; 2] = [(2.4, &|share, at| signing(0, share * 2.4, at)), (0.8, &down)];
+            let said = signs(&play(&mut scorer, &mut Rng::with_seed(seed), &parts));
+            assert_eq!(said, meant, "seed {seed}");
+        }
+    });
+}
+
+#[test]
+fn a_sign_is_reported_twice_only_if_there_is_a_break_between_the_two() {
+    a_long_movement_gives(&[Some(0), Some(0)], |across| if across { -0.1 } else { 0.3 });
+    a_long_movement_gives(&[Some(0), None], |_| 0.3);
 }

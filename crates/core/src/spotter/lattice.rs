@@ -32,15 +32,10 @@ const SEPARATE_SIGN_SCORE: f32 = 0.05;
 /// A hypothesis that starts and ends with the hands at rest gains this many times as much. A larger bonus
 /// splits fewer single signs, but merges more short phrases.
 const WHOLE_BONUS: f32 = 1.4;
-/// The duration model. A hypothesis loses nothing while its log length ratio to the taught sign is in this range.
-const LENGTH_RANGE: core::ops::Range<f32> = -0.3..0.2;
-/// It loses this much for each unit below the range. A sign in a phrase may take a third of its taught time, but a
-/// short window is also more often like a sign by chance.
+/// A hypothesis whose log length ratio to the taught sign is below this loses [`SHORT_PENALTY`] for each unit below it.
+const SHORT_BELOW: f32 = -0.3;
+/// A sign in a phrase may take a third of its taught time, but a short window is also more often like a sign by chance.
 const SHORT_PENALTY: f32 = 0.07;
-/// It loses this much for the square of how far it is above the range, up to a limit that lets a very slow sign
-/// still be recognised.
-const LONG_PENALTY: f32 = 0.2;
-const MAX_LONG_PENALTY: f32 = 0.1;
 
 /// A match's margin, less the penalty for a movement that may hold several signs.
 pub fn margin_as_one_sign(matched: &Match) -> f32 {
@@ -61,9 +56,12 @@ pub struct Hypothesis {
 impl Hypothesis {
     pub fn new(matched: Match, span: usize, length: Duration) -> Self {
         let stretch = libm::logf(length.div_duration_f32(matched.length));
-        let [short, long] = [LENGTH_RANGE.start - stretch, stretch - LENGTH_RANGE.end].map(|by| by.max(0.0));
-        let penalty = SHORT_PENALTY * short + (LONG_PENALTY * long * long).min(MAX_LONG_PENALTY);
-        Self { matched, score: matched.margin - penalty, span, length }
+        Self {
+            matched,
+            score: matched.margin - SHORT_PENALTY * (SHORT_BELOW - stretch).max(0.0),
+            span,
+            length,
+        }
     }
 
     /// Whether it is evidence of a sign of its own, even where another hypothesis wins the path.
@@ -73,10 +71,6 @@ impl Hypothesis {
 
     fn score_as_one_sign(&self) -> f32 {
         self.score - SEVERAL_SIGNS_PENALTY * self.matched.several_signs
-    }
-
-    pub fn at_least(self, score: f32) -> Self {
-        Self { score: self.score.max(score), ..self }
     }
 }
 

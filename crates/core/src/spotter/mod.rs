@@ -8,6 +8,7 @@
 
 mod detection;
 mod lattice;
+mod neighbours;
 mod phrase;
 
 use core::time::Duration;
@@ -32,8 +33,10 @@ pub const LONGEST_PAUSE: Duration = Duration::from_millis(2500);
 
 /// Still hands may have finished after this long, or a third of the usual sign if that is longer.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(430);
-/// A hand or wrist above this line is not on its way down.
+/// A hand above this line is not on its way down.
 const HIGH_ABOVE: f32 = 0.6;
+/// Nor is a wrist above this line, which is lower by the length of a palm.
+const WRIST_HIGH_ABOVE: f32 = 0.85;
 
 /// Matches movements against the taught signs.
 pub trait Scorer {
@@ -103,8 +106,10 @@ pub struct Spotter {
     state: State,
     raised: Raised,
     lost: bool,
-    /// Whether the body has a wrist raised, if it shows one.
-    arm_is_up: Option<bool>,
+    /// Since when an arm has been up with no raised hand to be seen.
+    unseen_since: Option<Duration>,
+    /// Whether that has lasted for [`WAIT_WHEN_LOST`], and has been reported.
+    has_missed_a_sign: bool,
     /// Whether the hands lie low and still.
     resting: bool,
     clock: Clock,
@@ -129,9 +134,19 @@ impl Spotter {
         self.posture.apply(&mut frame);
         let (real, tick, shoulders) = (frame.at, self.clock.push(&mut frame), Shoulders::of_frame(&frame));
         let depth = shoulders.and_then(|shoulders| shoulders.top_hand(&frame)).filter(|&y| y < RAISED_ABOVE);
-        self.arm_is_up = shoulders.and_then(|shoulders| has_wrist_up(&shoulders, &frame));
-        self.lost = depth.is_none() && self.raised.depth < HIGH_ABOVE && self.arm_is_up != Some(false);
+        let wrist = shoulders.and_then(|shoulders| top_wrist(&shoulders, &frame));
+        self.lost =
+            depth.is_none() && self.raised.depth < HIGH_ABOVE && wrist.is_none_or(|y| y < RAISED_ABOVE);
         self.resting = tick.resting;
+        let is_unseen = depth.is_none() && wrist.is_some_and(|y| y < WRIST_HIGH_ABOVE);
+        let last_seen = if self.state == State::Down { real } else { self.raised.real };
+        self.unseen_since = is_unseen.then(|| self.unseen_since.unwrap_or(last_seen));
+        let missed = self.unseen_since.filter(|&since| real - since >= WAIT_WHEN_LOST);
+        if !core::mem::replace(&mut self.has_missed_a_sign, missed.is_some())
+            && let Some(since) = missed
+        {
+            return self.report_unseen(since, scorer, report);
+        }
         match (self.state, depth) {
             (State::Down, None) => return Ok(()),
             (State::Down, Some(_)) => self.phrase.start(tick.at, real),
@@ -193,6 +208,25 @@ impl Spotter {
         self.phrase.decide(Endpoint::Possible, scorer, report)
     }
 
+    /// Ends the phrase with an unknown sign, because an arm may be signing while its hand cannot be seen.
+    fn report_unseen<J: Scorer + ?Sized>(
+        &mut self,
+        since: Duration,
+        scorer: &mut J,
+        mut report: impl FnMut(Detection),
+    ) -> Result<(), J::Error> {
+        let mut ends_unknown = false;
+        self.lost = true;
+        self.finish(scorer, |found| {
+            ends_unknown = found.matched.is_err();
+            report(found);
+        })?;
+        if !ends_unknown {
+            report(Detection::unknown(None, true, [since, self.newest], scorer)?);
+        }
+        Ok(())
+    }
+
     fn has_boundary(&self) -> bool {
         matches!(self.state, State::Still(_) | State::Lowering { has_boundary: true })
     }
@@ -217,9 +251,6 @@ impl Spotter {
         self.add_last_boundary(scorer)?;
         self.state = State::Down;
         self.phrase.cut_off = self.lost;
-        if self.lost && self.arm_is_up == Some(true) {
-            self.phrase.goes_on_unseen();
-        }
         self.phrase.decide(Endpoint::Certain, scorer, &mut report)
     }
 
@@ -263,7 +294,8 @@ impl Spotter {
     }
 }
 
-fn has_wrist_up(shoulders: &Shoulders, frame: &Frame) -> Option<bool> {
+/// How far below the shoulders the body's higher wrist is.
+fn top_wrist(shoulders: &Shoulders, frame: &Frame) -> Option<f32> {
     let depths = Side::BOTH.into_iter().filter_map(|side| frame.square(side.wrist()));
-    depths.map(|wrist| shoulders.locate(wrist).y).reduce(f32::min).map(|y| y < RAISED_ABOVE)
+    depths.map(|wrist| shoulders.locate(wrist).y).reduce(f32::min)
 }

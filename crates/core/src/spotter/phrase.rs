@@ -7,13 +7,12 @@ use core::time::Duration;
 use heapless::Vec;
 
 use super::lattice::{
-    Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path, margin_as_one_sign,
-    mark_hidden_signs, signs_across,
+    Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path, mark_hidden_signs, signs_across,
 };
+use super::neighbours::{BELONGS_WITHIN, REPEAT_LENGTH, Sequel, Spotted};
 use super::{Detection, Scorer};
 use crate::buffer::FrameBuffer;
 use crate::limits::MAX_SIGN_LENGTH;
-use crate::vocabulary::Match;
 
 /// A hop is the time between two boundaries. The usual sign has this many. More hops place signs more
 /// exactly, and cost more runs of the encoder.
@@ -23,26 +22,15 @@ const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(60
 /// The lengths, in hops, of the sliding windows that end at each boundary.
 const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [3, 4, 6, 8, 11, 15];
 
-/// Part of a movement must be this far above the threshold, because many parts of an untaught sign are tested. It
-/// needs less, the likelier the movement is to be a phrase. Beside another sign it need only make up for what that one
-/// lacks, since one untaught sign seldom looks like two taught ones.
-const PARTIAL_MARGIN: f32 = 0.18;
+/// Part of a movement must be above the threshold, because many parts of an untaught sign are tested. It needs the
+/// first margin if the movement is surely one sign, and the second if it is surely a phrase.
+const PARTIAL_MARGINS: [f32; 2] = [0.1, 0.02];
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
 /// While the hands move on, a sign waits this many hops for a better path: the first if it is confident,
 /// and otherwise the second.
 const WAIT_HOPS: [u32; 2] = [3, 6];
-/// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
-/// fall only once.
-const REPEAT_LENGTH: f32 = 1.7;
-/// Two halves that each score above the whole are evidence of a repeat too. This converts that difference in score to
-/// log length. A higher gain splits more signs that have a repetition of their own.
-const REPEAT_GAIN: f32 = 2.0;
-
-/// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
-/// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
-const BELONGS_WITHIN: f32 = 0.14;
 
 /// How likely it is that the signer has finished.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,14 +45,6 @@ pub enum Endpoint {
     Certain,
 }
 
-/// The last sign that was reported. Its times skip pauses.
-#[derive(Clone, Copy)]
-struct Reported {
-    hypothesis: Hypothesis,
-    start: Duration,
-    end: Duration,
-}
-
 #[derive(Default)]
 pub struct Phrase {
     pub frames: FrameBuffer,
@@ -72,7 +52,8 @@ pub struct Phrase {
     pub cut_off: bool,
     /// What lies before the first has been decided.
     boundaries: Vec<Boundary, MAX_BOUNDARIES>,
-    last: Option<Reported>,
+    /// The last sign that was reported.
+    last: Option<Spotted>,
     /// Since when, in the source's time, movement has gone unexplained and its boundaries were dropped.
     unexplained: Option<Duration>,
 }
@@ -99,16 +80,6 @@ impl Phrase {
     /// Whether there is movement that has not been decided.
     pub fn is_open(&self) -> bool {
         self.boundaries.len() > 1
-    }
-
-    /// The arm is still up, though its hand has vanished. However little of that was seen, it may be signing.
-    pub fn goes_on_unseen(&mut self) {
-        if let [first, .., last] = &self.boundaries[..]
-            && self.last.is_none()
-            && self.frames.take(first.at, last.at).is_none()
-        {
-            self.unexplained.get_or_insert(first.left);
-        }
     }
 
     /// Whether it is time for the next boundary.
@@ -184,15 +155,6 @@ impl Phrase {
         Ok(())
     }
 
-    fn best_match<J: Scorer + ?Sized>(
-        &self,
-        start: Duration,
-        end: Duration,
-        scorer: &mut J,
-    ) -> Result<Option<Match>, J::Error> {
-        self.frames.take(start, end).map_or(Ok(None), |take| scorer.best_match(&take))
-    }
-
     /// Reports the signs that later frames are unlikely to change.
     pub fn decide<J: Scorer + ?Sized>(
         &mut self,
@@ -201,15 +163,12 @@ impl Phrase {
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         let (path, hop) = (best_path(&self.boundaries), hop(scorer));
-        let is_final =
-            |phrase: &Self, index: usize| phrase.is_final(&path[index], path.get(index + 1), endpoint, hop);
         let mut decided = 0;
         for (index, segment) in path.iter().enumerate() {
-            let others = (0..path.len()).filter(|&other| other < index || is_final(self, other));
-            if !self.is_accepted(segment, others.map(|other| &path[other])) {
+            if !self.is_accepted(segment) {
                 continue;
             }
-            if !is_final(self, index) {
+            if !self.is_final(segment, path.get(index + 1), endpoint, hop) {
                 break;
             }
             // A short sign may hide in a window that its neighbour matches.
@@ -225,15 +184,11 @@ impl Phrase {
         Ok(())
     }
 
-    /// Whether a segment scores high enough to be reported, beside the `others` on its path.
-    fn is_accepted<'a>(&self, segment: &Segment, others: impl Iterator<Item = &'a Segment>) -> bool {
-        let Hypothesis { matched, score, .. } = segment.hypothesis;
-        let others = others.map(|other| other.hypothesis).chain(self.last.map(|last| last.hypothesis));
-        let alone = PARTIAL_MARGIN * (1.0 - segment.in_a_phrase(&self.boundaries));
-        let needed = others
-            .filter(|other| other.matched.sign != matched.sign && other.matched.unambiguous)
-            .fold(alone, |needed, other| needed.min(-other.score));
-        matched.unambiguous && (score >= needed.max(0.0) || (segment.whole && matched.margin >= 0.0))
+    /// Whether a segment scores high enough to be reported.
+    fn is_accepted(&self, segment: &Segment) -> bool {
+        let ([alone, in_a_phrase], matched) = (PARTIAL_MARGINS, segment.hypothesis.matched);
+        let partial = || alone + (in_a_phrase - alone) * segment.in_a_phrase(&self.boundaries);
+        matched.unambiguous && matched.margin >= if segment.whole { 0.0 } else { partial() }
     }
 
     /// Reports the movement from a boundary on as unknown.
@@ -280,17 +235,18 @@ impl Phrase {
     ) -> Result<(), J::Error> {
         let (hypothesis, start, end) =
             (segment.hypothesis, self.boundaries[segment.from].at, self.boundaries[segment.to].at);
-        if let Some(last) = self.last
-            && let Some(score) = self.continued(&last, &Reported { hypothesis, start, end }, scorer)?
+        let next = Spotted { matched: hypothesis.matched, start, end };
+        if let Some(last) = &mut self.last
+            && let sequel = last.sequel(&next, &self.frames, scorer)?
+            && sequel != Sequel::NewSign
         {
-            self.last = Some(Reported { end, hypothesis: last.hypothesis.at_least(score), ..last });
-            // What may be the end of the last sign gives no gloss, but it may be a sign of its own too.
-            if last.hypothesis.matched.sign != hypothesis.matched.sign && hypothesis.is_evidence() {
+            last.end = end;
+            if sequel == Sequel::Unclear && hypothesis.is_evidence() {
                 self.unexplained.get_or_insert(self.boundaries[segment.from].left);
             }
             return Ok(());
         }
-        let before = self.last.replace(Reported { hypothesis, start, end });
+        let before = self.last.replace(next);
         self.report_unknown(decided, segment.from, [before, self.last], scorer, report)?;
         let n_best = self.frames.take(start, end).map(|take| scorer.n_best(&take)).transpose()?;
         report(Detection {
@@ -302,74 +258,28 @@ impl Phrase {
         Ok(())
     }
 
-    /// If `next` continues the last sign, returns the score of the two together.
-    fn continued<J: Scorer + ?Sized>(
-        &self,
-        last: &Reported,
-        next: &Reported,
-        scorer: &mut J,
-    ) -> Result<Option<f32>, J::Error> {
-        let (taught, parts) = (last.hypothesis.matched, [last.hypothesis.score, next.hypothesis.score]);
-        let same = taught.sign == next.hypothesis.matched.sign;
-        if same && self.frames.take(next.start, next.end).is_some_and(|take| take.motion().is_still()) {
-            return Ok(Some(parts[0]));
-        }
-        if next.start > last.end + taught.length {
-            return Ok(None);
-        }
-        let joined =
-            self.best_match(last.start, next.end, scorer)?.filter(|joined| joined.sign == taught.sign);
-        let is_one_sign = |joined: &Match| match same {
-            true => {
-                let stretch = libm::logf(
-                    (next.end - last.start).div_duration_f32(taught.length.mul_f32(REPEAT_LENGTH)),
-                );
-                stretch + REPEAT_GAIN * (parts[0].min(parts[1]) - joined.margin) < 0.0
-            }
-            false => margin_as_one_sign(joined) > parts[0].max(parts[1]) - BELONGS_WITHIN,
-        };
-        Ok(joined.filter(is_one_sign).map(|joined| joined.margin))
-    }
-
     /// Reports the movement between two boundaries as unknown, unless it is too short for a sign or belongs to
     /// one of the signs beside it. It is always reported if a third sign matches there.
     fn report_unknown<J: Scorer + ?Sized>(
         &mut self,
         from: usize,
         to: usize,
-        neighbours: [Option<Reported>; 2],
+        neighbours: [Option<Spotted>; 2],
         scorer: &mut J,
         report: &mut impl FnMut(Detection),
     ) -> Result<(), J::Error> {
         let cut_off = self.cut_off && to + 1 == self.boundaries.len();
-        let is_third =
-            |sign| neighbours.iter().flatten().all(|beside| beside.hypothesis.matched.sign != sign);
+        let is_third = |sign| neighbours.iter().flatten().all(|beside| beside.matched.sign != sign);
         let has_third = from < to && signs_across(&self.boundaries, from, to).any(is_third);
         let (from, to) = (&self.boundaries[from], &self.boundaries[to]);
         let mut is_sign = self.frames.take(from.at, to.at).is_some();
         for neighbour in neighbours.iter().flatten() {
-            is_sign = is_sign && !self.explains(neighbour, from.at, to.at, scorer)?;
+            is_sign = is_sign && neighbour.is_apart_from([from.at, to.at], &self.frames, scorer)?;
         }
         let take = self.frames.take(from.at, to.at).filter(|_| self.unexplained.is_none());
         if let Some(start) = self.unexplained.take().or((is_sign || has_third).then_some(from.left)) {
             report(Detection::unknown(take, cut_off, [start, to.reached], scorer)?);
         }
         Ok(())
-    }
-
-    /// Whether a sign matches nearly as well with the movement beside it, which is then its own rise, fall or hold.
-    fn explains<J: Scorer + ?Sized>(
-        &self,
-        sign: &Reported,
-        start: Duration,
-        end: Duration,
-        scorer: &mut J,
-    ) -> Result<bool, J::Error> {
-        let (alone, joined) =
-            (sign.hypothesis.matched, self.best_match(sign.start.min(start), sign.end.max(end), scorer)?);
-        Ok(joined.is_some_and(|joined| {
-            joined.sign == alone.sign
-                && margin_as_one_sign(&joined) >= margin_as_one_sign(&alone) - BELONGS_WITHIN
-        }))
     }
 }
