@@ -23,8 +23,8 @@ const HOPS: [Duration; 2] = [Duration::from_millis(90), Duration::from_millis(60
 const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [3, 4, 6, 8, 11, 15];
 
 /// Part of a movement must be above the threshold, because many parts of an untaught sign are tested. It needs the
-/// first margin if the movement is surely one sign, and the second if it is surely a phrase.
-const PARTIAL_MARGINS: [f32; 2] = [0.1, 0.02];
+/// first margin if the movement is surely one sign, and the second if it is surely a phrase, as it is after a first sign.
+const PARTIAL_MARGINS: [f32; 2] = [0.12, 0.02];
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
@@ -187,7 +187,10 @@ impl Phrase {
     /// Whether a segment scores high enough to be reported.
     fn is_accepted(&self, segment: &Segment) -> bool {
         let ([alone, in_a_phrase], matched) = (PARTIAL_MARGINS, segment.hypothesis.matched);
-        let partial = || alone + (in_a_phrase - alone) * segment.in_a_phrase(&self.boundaries);
+        let partial = || match self.last {
+            Some(_) => in_a_phrase,
+            None => alone + (in_a_phrase - alone) * segment.in_a_phrase(&self.boundaries),
+        };
         matched.unambiguous && matched.margin >= if segment.whole { 0.0 } else { partial() }
     }
 
