@@ -101,6 +101,6 @@ pub fn logistic(log_odds: f32) -> f32 {
     1.0 / (1.0 + libm::expf(-log_odds))
 }
 
-pub(crate) fn sum<const N: usize>(weights: [f32; N], terms: [f32; N]) -> f32 {
+fn sum<const N: usize>(weights: [f32; N], terms: [f32; N]) -> f32 {
     weights.iter().zip(terms).map(|(weight, term)| weight * term).sum()
 }

@@ -33,10 +33,10 @@ pub const LONGEST_PAUSE: Duration = Duration::from_millis(2500);
 
 /// Still hands may have finished after this long, or a third of the usual sign if that is longer.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(430);
-/// A hand above this line is not on its way down.
+/// A hand or wrist above this line is not on its way down, nor lying on a desk.
 const HIGH_ABOVE: f32 = 0.6;
-/// Nor is a wrist above this line, which is lower by the length of a palm.
-const WRIST_HIGH_ABOVE: f32 = 0.85;
+/// An arm that has been that high is still up while its wrist is above this line, which is lower by the length of a palm.
+const STILL_UP_ABOVE: f32 = 0.85;
 
 /// Matches movements against the taught signs.
 pub trait Scorer {
@@ -138,13 +138,7 @@ impl Spotter {
         self.lost =
             depth.is_none() && self.raised.depth < HIGH_ABOVE && wrist.is_none_or(|y| y < RAISED_ABOVE);
         self.resting = tick.resting;
-        let is_unseen = depth.is_none() && wrist.is_some_and(|y| y < WRIST_HIGH_ABOVE);
-        let last_seen = if self.state == State::Down { real } else { self.raised.real };
-        self.unseen_since = is_unseen.then(|| self.unseen_since.unwrap_or(last_seen));
-        let missed = self.unseen_since.filter(|&since| real - since >= WAIT_WHEN_LOST);
-        if !core::mem::replace(&mut self.has_missed_a_sign, missed.is_some())
-            && let Some(since) = missed
-        {
+        if let Some(since) = self.follow_unseen_arm(wrist.filter(|_| depth.is_none())) {
             return self.report_unseen(since, scorer, report);
         }
         match (self.state, depth) {
@@ -206,6 +200,22 @@ impl Spotter {
         }
         self.add_last_boundary(scorer)?;
         self.phrase.decide(Endpoint::Possible, scorer, report)
+    }
+
+    /// Takes the depth of the higher wrist, if no raised hand is seen. Once an arm has been up like that for long enough to
+    /// make a sign, returns when that began. It does so once, until the arm comes down or a hand is found.
+    fn follow_unseen_arm(&mut self, wrist: Option<f32>) -> Option<Duration> {
+        let is_open = self.state != State::Down;
+        let is_up = wrist.is_some_and(|depth| match self.unseen_since.is_some() || (is_open && self.lost) {
+            true => depth < STILL_UP_ABOVE,
+            // A taught rest may be high, and the tracker may lose a hand that lies there.
+            false => depth < HIGH_ABOVE && self.posture.rests == [None; 2],
+        });
+        let last_seen = if is_open { self.raised.real } else { self.newest };
+        self.unseen_since = is_up.then(|| self.unseen_since.unwrap_or(last_seen));
+        let missed = self.unseen_since.filter(|&since| self.newest - since >= WAIT_WHEN_LOST);
+        let was_reported = core::mem::replace(&mut self.has_missed_a_sign, missed.is_some());
+        missed.filter(|_| !was_reported)
     }
 
     /// Ends the phrase with an unknown sign, because an arm may be signing while its hand cannot be seen.

@@ -7,21 +7,16 @@ use core::time::Duration;
 use super::Scorer;
 use super::lattice::margin_as_one_sign;
 use crate::buffer::FrameBuffer;
-use crate::rejection::sum;
 use crate::vocabulary::Match;
 
-/// Two matches in a row may be one sign if the two together score within this much of the better one. A larger value
-/// gives fewer needless `unknown`s, and lets more short signs vanish without one.
+/// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
+/// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
 pub const BELONGS_WITHIN: f32 = 0.14;
 /// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
 /// fall only once.
 pub const REPEAT_LENGTH: f32 = 1.7;
 /// There is a break between two matches of a sign if a window across their join scores this much less than both.
 const BREAK_DEPTH: f32 = 0.05;
-/// The log odds that leftover movement is a sign of its own are the sum of these times the terms in
-/// [`Spotted::is_apart_from`], as logistic regression fitted them. The first is raised above its fitted value, because a
-/// lost sign is worse than a needless `unknown`.
-const LEFTOVER_WEIGHTS: [f32; 5] = [0.8, 2.4, 7.5, 2.8, -1.7];
 
 /// A match, with its times. They skip pauses.
 #[derive(Clone, Copy)]
@@ -42,15 +37,17 @@ pub enum Sequel {
 }
 
 impl Spotted {
-    /// Scores another window. Returns `None` if its best match is not this sign.
-    fn rescored<J: Scorer + ?Sized>(
+    /// Whether this sign is also the best match of another window, with a margin of at least `least`.
+    fn matches<J: Scorer + ?Sized>(
         &self,
-        frames: &FrameBuffer,
         [start, end]: [Duration; 2],
+        least: f32,
+        frames: &FrameBuffer,
         scorer: &mut J,
-    ) -> Result<Option<Match>, J::Error> {
-        let Some(take) = frames.take(start, end) else { return Ok(None) };
-        Ok(scorer.best_match(&take)?.filter(|other| other.sign == self.matched.sign))
+    ) -> Result<bool, J::Error> {
+        let Some(take) = frames.take(start, end) else { return Ok(false) };
+        let found = scorer.best_match(&take)?;
+        Ok(found.is_some_and(|found| found.sign == self.matched.sign && margin_as_one_sign(&found) >= least))
     }
 
     /// Judges the next match.
@@ -68,15 +65,13 @@ impl Spotted {
             return Ok(Sequel::NewSign);
         }
         let [own, following] = [self, next].map(|one| margin_as_one_sign(&one.matched));
-        let mut scores_above = |window, least: f32| {
-            Ok(self.rescored(frames, window, scorer)?.is_some_and(|other| margin_as_one_sign(&other) > least))
-        };
         if !same {
-            let is_one_sign = scores_above([self.start, next.end], own.max(following) - BELONGS_WITHIN)?;
+            let is_one_sign =
+                self.matches([self.start, next.end], own.max(following) - BELONGS_WITHIN, frames, scorer)?;
             return Ok(if is_one_sign { Sequel::Unclear } else { Sequel::NewSign });
         }
         let middles = [self, next].map(|one| (one.start + one.end) / 2);
-        let has_break = !scores_above(middles, own.min(following) - BREAK_DEPTH)?;
+        let has_break = !self.matches(middles, own.min(following) - BREAK_DEPTH, frames, scorer)?;
         let is_long = next.end - self.start >= self.matched.length.mul_f32(REPEAT_LENGTH);
         Ok(match (has_break, is_long) {
             (true, true) => Sequel::NewSign,
@@ -85,23 +80,14 @@ impl Spotted {
         })
     }
 
-    /// Whether leftover movement beside this sign is likely to be a sign of its own, and not its rise, fall or hold.
-    pub fn is_apart_from<J: Scorer + ?Sized>(
+    /// Whether this sign matches nearly as well with the movement beside it, which is then its own rise, fall or hold.
+    pub fn explains<J: Scorer + ?Sized>(
         &self,
-        leftover @ [start, end]: [Duration; 2],
+        [start, end]: [Duration; 2],
         frames: &FrameBuffer,
         scorer: &mut J,
     ) -> Result<bool, J::Error> {
-        let Some(joined) = self.rescored(frames, [self.start.min(start), self.end.max(end)], scorer)? else {
-            return Ok(true);
-        };
-        let terms = [
-            1.0,
-            libm::logf((end - start).as_secs_f32()),
-            self.matched.margin - joined.margin,
-            joined.several_signs - self.matched.several_signs,
-            f32::from(self.rescored(frames, leftover, scorer)?.is_some()),
-        ];
-        Ok(sum(LEFTOVER_WEIGHTS, terms) > 0.0)
+        let least = margin_as_one_sign(&self.matched) - BELONGS_WITHIN;
+        self.matches([self.start.min(start), self.end.max(end)], least, frames, scorer)
     }
 }

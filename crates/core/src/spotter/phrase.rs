@@ -277,7 +277,7 @@ impl Phrase {
         let (from, to) = (&self.boundaries[from], &self.boundaries[to]);
         let mut is_sign = self.frames.take(from.at, to.at).is_some();
         for neighbour in neighbours.iter().flatten() {
-            is_sign = is_sign && neighbour.is_apart_from([from.at, to.at], &self.frames, scorer)?;
+            is_sign = is_sign && !neighbour.explains([from.at, to.at], &self.frames, scorer)?;
         }
         let take = self.frames.take(from.at, to.at).filter(|_| self.unexplained.is_none());
         if let Some(start) = self.unexplained.take().or((is_sign || has_third).then_some(from.left)) {
