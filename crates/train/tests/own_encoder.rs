@@ -161,6 +161,23 @@ fn both_built_in_encoders_read_taught_signs_beside_untaught_ones() {
     }
 }
 
+/// The open encoder learned from no recording, so all 1,408 signs of `train` are new to it.
+#[test]
+#[ignore = "needs FEWSIGN_DATA"]
+fn the_slip_holds_from_3_to_200_signs() {
+    let sandbox = Sandbox::with_data();
+    std::fs::copy(root().join("models/open.onnx"), sandbox.path("open.onnx")).unwrap();
+    let output = train(&sandbox, "live data/train open.onnx --tasks 3x1,200x5 --episodes 20");
+    let table = String::from_utf8(output.stdout).unwrap();
+    println!("{table}");
+    let rows: Vec<Vec<&str>> = table.lines().skip(2).map(|row| row.split(" | ").collect()).collect();
+    assert_eq!(rows.len(), 2);
+    // These two columns are the untaught signs that get a gloss, alone and in a phrase.
+    for cell in rows.iter().flat_map(|row| &row[4..6]) {
+        assert!(cell.split(' ').next().unwrap().parse::<f32>().unwrap() <= 4.0, "{table}");
+    }
+}
+
 #[test]
 fn each_papers_recipe_trains_from_pose_files_and_runs_on_the_device() {
     let sandbox = sandbox();

@@ -24,7 +24,7 @@ const WINDOWS: [u32; MAX_HYPOTHESES - 2] = [3, 4, 6, 8, 11, 15];
 
 /// Part of a movement must be above the threshold, because many parts of an untaught sign are tested. It needs the
 /// first margin if the movement is surely one sign, and the second if it is surely a phrase, as it is after a first sign.
-const PARTIAL_MARGINS: [f32; 2] = [0.12, 0.02];
+const PARTIAL_MARGINS: [f32; 2] = [0.12, 0.035];
 /// A sign this far above the threshold is reported without waiting to see what follows. A lower margin
 /// answers sooner, but reports more beginnings of other signs.
 const CONFIDENT_MARGIN: f32 = 0.1;
