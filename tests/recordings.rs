@@ -68,7 +68,7 @@ fn real_phrases_give_right_words_or_unknown() {
         silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
     }
     println!("{errors} errors in {words} words, {wrong} wrong words, {silent} phrases lose a sign silently");
-    assert!(words == 53 && errors <= 30 && wrong <= 1 && silent == 0);
+    assert!(words == 53 && errors <= 28 && wrong <= 1 && silent == 0);
 }
 
 #[test]
