@@ -1,9 +1,8 @@
 //! Bad input gets one line with its cause, a non-zero exit, and an untouched store.
 
-mod common;
-
-use common::*;
 use fewsign_signer::{Film, Sign};
+
+use crate::common::*;
 
 fn refused_everywhere(sandbox: &Sandbox, file: &str, cause: &str) {
     for command in ["run --input", "enroll wave", "classify", "extract -o out"] {

@@ -1,17 +1,15 @@
 //! Menus, second guesses, spelling and field examples, through the command line, HTTP and the library.
 //! `tests/serial.rs` has the serial line's part.
 
-mod common;
-mod kiosk;
-
 use std::io::Read;
 use std::time::Duration;
 
-use common::*;
 use fewsign::{Event, Frame, Reason, Recognizer, Settings, UnknownReason, WordList};
 use fewsign_signer::{Film, Sign};
-use kiosk::*;
 use serde_json::{Value, json};
+
+use crate::common::*;
+use crate::kiosk::*;
 
 const STATIONS: [&str; 6] = ["Boston", "New York", "Hull", "Zürich", "Bath", "Cardiff"];
 

@@ -1,10 +1,9 @@
 //! Renaming, restoring, and taking one kiosk's signs to others.
 
-mod common;
-
-use common::*;
 use fewsign_signer::{Film, Sign};
 use serde_json::Value;
+
+use crate::common::*;
 
 fn fingerprint(sandbox: &Sandbox, store: &str) -> String {
     field(&sandbox.run(&format!("fewsign status --store {store}")), "fingerprint").concat()

@@ -1,12 +1,11 @@
 //! Kills a command at random moments while it writes the store. `FEWSIGN_KILLS` says how often.
 
-mod common;
-
 use std::process::Stdio;
 use std::time::Instant;
 
-use common::*;
 use fewsign_signer::Sign;
+
+use crate::common::*;
 
 #[test]
 fn every_acknowledged_example_outlasts_a_kill() {

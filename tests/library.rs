@@ -1,12 +1,11 @@
 //! The Rust library gives what the command line gives.
 
-mod common;
-
-use common::*;
 use fewsign::{Event, Recognizer};
 use fewsign_capture::{Pixels, Source, Video};
 use fewsign_signer::{Film, Sign};
 use serde_json::Value;
+
+use crate::common::*;
 
 fn as_printed(events: Vec<Event>) -> Vec<Value> {
     events.iter().map(|event| serde_json::from_str(&serde_json::to_string(event).unwrap()).unwrap()).collect()

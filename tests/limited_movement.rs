@@ -1,11 +1,8 @@
 //! Real signs that the encoder never saw, remade as a signer with limited movement might make them.
 
-mod common;
-
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
-use common::*;
 use fastrand::Rng;
 use fewsign_core::features::centre;
 use fewsign_core::landmarks::MISSING;
@@ -13,6 +10,8 @@ use fewsign_core::motion::STEPS;
 use fewsign_core::{Frame, Hand, Point, Side, Take};
 use fewsign_corpus::{Format, Label, Recording, Writer};
 use nalgebra::Rotation2;
+
+use crate::common::*;
 
 const FPS: f32 = 15.0;
 const SIGNS: usize = 10;

@@ -1,10 +1,9 @@
 //! What a kiosk sees: phrases, held shapes, desks, other people, and teaching on the spot.
 
-mod common;
-
-use common::*;
 use fewsign_signer::{Film, Sign};
 use serde_json::Value;
+
+use crate::common::*;
 
 fn watch(sandbox: &Sandbox, film: &Film) -> Vec<Value> {
     sandbox.film("in.y4m", film, 15);

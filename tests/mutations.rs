@@ -1,12 +1,10 @@
 //! Every kind of file that the binary reads, damaged at random: it ends with a result or one error, and never panics.
 
-mod common;
-mod kiosk;
-
-use common::*;
 use fastrand::Rng;
 use fewsign_signer::Sign;
-use kiosk::Process;
+
+use crate::common::*;
+use crate::kiosk::Process;
 
 const ROUNDS: usize = 80;
 

@@ -1,13 +1,12 @@
 //! The graphs: how they are obtained, and that our kernels compute what the files say.
 
-mod common;
-
 use std::path::Path;
 
-use common::*;
 use fewsign_graphs::pose::{Network, WHEEL};
 use fewsign_infer::{InstructionSet, Model, Outputs};
 use fewsign_signer::{Film, Sign, WIDTH};
+
+use crate::common::*;
 
 /// With the same int8 inputs, an output differs from ONNX Runtime's by no more than this.
 const LAYER_TOLERANCE: f32 = 1e-4;

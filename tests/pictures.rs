@@ -1,10 +1,9 @@
 //! Poor light, odd colours, and files as cameras and recorders really write them.
 
-mod common;
-
-use common::*;
 use fewsign_signer::{Film, Sign};
 use serde_json::Value;
+
+use crate::common::*;
 
 const GLOSSES: [&str; 2] = ["two", "wave"];
 

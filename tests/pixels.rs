@@ -1,17 +1,16 @@
 //! From the drawn signer's pixels to glosses, through each way in and out.
 
-mod common;
-
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::*;
 use fewsign_core::{Side, landmarks::is_present};
 
 use fewsign_signer::{Film, Sign};
 use serialport::{SerialPort, TTYPort};
+
+use crate::common::*;
 
 const PHRASE: [Sign; 3] = [Sign::Two, Sign::Wide, Sign::Wave];
 const GLOSSES: [&str; 3] = ["two", "wide", "wave"];

@@ -1,9 +1,8 @@
 //! Real people. `FEWSIGN_DATA` names a folder with the corpora that `docs/testing.md` lists.
 
-mod common;
-
-use common::*;
 use fewsign_corpus::Corpus;
+
+use crate::common::*;
 
 fn glosses(sandbox: &Sandbox, corpus: &str) -> Vec<String> {
     Corpus::open(&sandbox.path(corpus))

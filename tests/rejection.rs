@@ -1,9 +1,8 @@
 //! Movements that must give no word: untaught signs, and other people's hands.
 
-mod common;
-
-use common::*;
 use fewsign_signer::{Film, Sign};
+
+use crate::common::*;
 
 const SIGNS: [Sign; 7] =
     [Sign::Wave, Sign::Point, Sign::Two, Sign::Wide, Sign::Knock, Sign::Cross, Sign::Held(3)];

@@ -1,22 +1,20 @@
 //! The serial line, on a pseudo-terminal.
 
-mod common;
-mod kiosk;
-
 use std::fs::File;
 use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::process::Stdio;
 use std::time::Duration;
 
-use common::*;
 use fastrand::Rng;
 use fewsign_core::wire;
 use fewsign_signer::{Film, HEIGHT, Performance, Person, Sign, WIDTH};
-use kiosk::*;
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::Signal;
 use nix::sys::termios::{SetArg, cfmakeraw, tcgetattr, tcsetattr};
+
+use crate::common::*;
+use crate::kiosk::*;
 
 const RUN: &str = "fewsign run --input - --serial port";
 

@@ -1,18 +1,16 @@
 //! The service, left alone: its faults, its ending, what it keeps private, and `doctor`.
 
-mod common;
-mod kiosk;
-
 use std::io::{BufRead, BufReader};
 use std::os::unix::net::UnixDatagram;
 use std::process::Stdio;
 
-use common::*;
 use fewsign_corpus::{Format, Recording};
 use fewsign_signer::{Film, Sign};
-use kiosk::*;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
+
+use crate::common::*;
+use crate::kiosk::*;
 
 const LIVE: &str = "fewsign run --input - --live";
 

@@ -1,14 +1,13 @@
 //! The store keeps what was taught.
 
-mod common;
-
 use std::os::unix::fs::PermissionsExt;
 
-use common::*;
 use fewsign_core::classifier::Classifier;
 use fewsign_signer::{Film, Sign};
 use rusqlite::Connection;
 use serde_json::json;
+
+use crate::common::*;
 
 /// Adds `wave`, a landmark corpus of one clip.
 fn with_wave(sandbox: Sandbox) -> Sandbox {

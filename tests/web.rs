@@ -1,15 +1,13 @@
 //! Who may reach the set-up page and the events. `tests/browser` tests the page itself.
 
-mod common;
-mod kiosk;
-
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 
-use common::*;
 use fewsign_signer::{Film, Sign};
-use kiosk::*;
+
+use crate::common::*;
+use crate::kiosk::*;
 
 struct Site {
     kiosk: Kiosk,

@@ -1,7 +1,5 @@
 //! Drives the real binaries.
 
-#![allow(dead_code, reason = "each test program uses some of these")]
-
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};

@@ -1,7 +1,5 @@
 //! A running service, with the drawn signer on its stdin.
 
-#![allow(dead_code, reason = "each test program uses some of these")]
-
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};

@@ -1,5 +1,6 @@
 //! The path from a folder of videos to one's own encoder on the device, with both real binaries.
 
+#[allow(dead_code, reason = "the tests of the service use the rest")]
 #[path = "../../../tests/common/mod.rs"]
 mod common;
 
