@@ -83,10 +83,10 @@ impl Decoder {
             }
             (_, Some(UnknownReason::TooShort)) => "it is much shorter than the sign's examples".into(),
             (_, Some(UnknownReason::OffMenu)) => "the sign is not on the menu".into(),
-            _ if matched.margin < 0.0 => {
+            _ if matched.net_margin() < 0.0 => {
                 format!(
                     "its score is {:.2} below the threshold: add examples, or raise `slip`",
-                    -matched.margin
+                    -matched.net_margin()
                 )
             }
             _ if matched.has_rival => "another sign is as near: see `fewsign signs check`".into(),
@@ -97,7 +97,7 @@ impl Decoder {
             (_, None) => "no hand is raised for long enough: sign above the waist".into(),
         };
         let (accepted, nearest_example) = (reported.is_some(), self.nearest_example(frames)?);
-        let explanation = Explanation { why, reason, margin: matched.margin, nearest_example, events };
+        let explanation = Explanation { why, reason, margin: matched.net_margin(), nearest_example, events };
         let (gloss, score) = reported.unwrap_or((nearest.gloss, matched.confidence));
         Ok(Some(Classification { gloss, score, accepted, explanation }))
     }

@@ -131,6 +131,7 @@ impl Decoder {
             }
             Ok(())
         });
+        self.matcher.calibrate();
         // Even after a failure, the session's signs must be the matcher's.
         self.session.set_signs(usable, settings.posture);
         self.apply_menu();

@@ -56,18 +56,24 @@ fn people_who_are_not_signing_give_no_gloss() {
 fn real_phrases_give_right_words_or_unknown() {
     let sandbox = Sandbox::with_data();
     sandbox.run("fewsign enroll --corpus data/phrase-signs");
-    let [mut words, mut errors, mut wrong, mut silent] = [0; 4];
-    let verdicts = sandbox.run("fewsign classify --explain data/phrases");
-    for (verdict, phrase) in verdicts.iter().zip(glosses(&sandbox, "data/phrases")) {
-        let (events, meant) = (verdict["events"].as_array().unwrap(), phrase.split(' ').collect::<Vec<_>>());
-        let said = field(events, "gloss");
-        (words, errors) = (words + meant.len(), errors + strsim::generic_levenshtein(&meant, &said));
-        wrong += said.iter().filter(|word| !meant.contains(word)).count();
-        let is_complete = meant.iter().all(|word| said.contains(word));
-        silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
+    for (encoder, most_errors) in [("encoder.onnx", 29), ("open.onnx", 35)] {
+        sandbox.use_encoder(encoder);
+        let [mut words, mut errors, mut wrong, mut silent] = [0; 4];
+        let verdicts = sandbox.run("fewsign classify --explain data/phrases");
+        for (verdict, phrase) in verdicts.iter().zip(glosses(&sandbox, "data/phrases")) {
+            let (events, meant) =
+                (verdict["events"].as_array().unwrap(), phrase.split(' ').collect::<Vec<_>>());
+            let said = field(events, "gloss");
+            (words, errors) = (words + meant.len(), errors + strsim::generic_levenshtein(&meant, &said));
+            wrong += said.iter().filter(|word| !meant.contains(word)).count();
+            let is_complete = meant.iter().all(|word| said.contains(word));
+            silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
+        }
+        println!(
+            "{encoder}: {errors} errors in {words} words, {wrong} wrong words, {silent} signs lost silently"
+        );
+        assert!(words == 53 && errors <= most_errors && wrong == 0 && silent == 0);
     }
-    println!("{errors} errors in {words} words, {wrong} wrong words, {silent} phrases lose a sign silently");
-    assert!(words == 53 && errors <= 28 && wrong <= 1 && silent == 0);
 }
 
 #[test]

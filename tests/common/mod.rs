@@ -59,6 +59,11 @@ impl Sandbox {
         self.write("config.toml", format!("store = 'signs.db'\n{settings}"));
     }
 
+    /// Configures one of the encoders in `models`.
+    pub fn use_encoder(&self, name: &str) {
+        self.configure(&format!("encoder = {:?}", root().join("models").join(name)));
+    }
+
     pub fn film(&self, name: &str, film: &Film, fps: usize) {
         self.write(name, "");
         film.write(fps, BufWriter::new(File::create(self.path(name)).unwrap())).unwrap();

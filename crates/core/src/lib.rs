@@ -26,6 +26,7 @@ mod enrolment;
 mod event;
 mod example;
 pub mod features;
+mod impostors;
 mod input;
 pub mod landmarks;
 mod layout;

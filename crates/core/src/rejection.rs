@@ -23,6 +23,9 @@ const MAX_BACKGROUND: f32 = 0.1;
 /// A query that is this similar to an example always reaches the threshold. Without this rule, the
 /// extrapolated threshold of a very large store would reject even a taught take.
 const SAME_TAKE: f32 = 0.95;
+/// Impostors raise the threshold by no more than this. Twins that score higher still cannot be told from the taught signs, so a
+/// higher threshold would only reject both.
+const MAX_RAISE: f32 = 0.1;
 /// A lead over the runner-up that is larger than this adds no confidence.
 const MAX_LEAD: f32 = 0.3;
 /// However high a match scores, its log odds are at most this many times its lead, so a tie is never better than
@@ -72,6 +75,11 @@ impl Rejection {
             sum(self.threshold, Self::threshold_terms(found.vocabulary_size, found.examples, slip));
         let margin = self.normalised(found) - threshold;
         if found.nearest >= SAME_TAKE { margin.max(0.0) } else { margin }
+    }
+
+    /// The margin that a match needs, if an impostor with a margin of `impostor` must not pass.
+    pub fn needed_margin(found: &Nearest, impostor: f32) -> f32 {
+        if found.nearest >= SAME_TAKE { 0.0 } else { impostor.clamp(0.0, MAX_RAISE) }
     }
 
     /// The probability that a match is right, if half of the signs that people make are taught ones.

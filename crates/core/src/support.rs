@@ -144,6 +144,22 @@ impl<E: Example> SupportSet<E> {
         })
     }
 
+    /// The number of signs, and the number of examples.
+    pub fn size(&self) -> (usize, usize) {
+        (self.signs.len(), self.examples.len())
+    }
+
+    /// What one of a sign's examples would be taken for if that sign were not taught. The examples are counted round and
+    /// round. A mirror image of the sign is the same movement, so it gives `None`.
+    pub fn as_untaught(&self, sign: usize, example: usize) -> Option<Nearest> {
+        let taught = self.signs.get(sign)?;
+        let query = &self.examples[taught.examples.clone().cycle().nth(example)?];
+        let others = |other| (other != sign).then_some(0.0);
+        let found = self.classify(query, &taught.articulation, Classifier::Blend, others)?;
+        let [own, other] = [sign, found.sign].map(|sign| self.candidate(sign, &self.signs[sign], query));
+        (!own.mirrors(&other)).then_some(found)
+    }
+
     /// Finds the example that is most similar to a query: its sign, its place among that sign's, and the similarity.
     pub fn nearest_example(&self, query: &E) -> Option<(usize, usize, f32)> {
         let similarities = self.examples.iter().map(|example| example.similarity(query));

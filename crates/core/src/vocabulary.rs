@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use crate::classifier::Classifier;
+use crate::impostors::Impostors;
 use crate::limits::{MAX_EXAMPLES, MAX_SIGNS};
 use crate::rejection::{DEFAULT_SLIP, Rejection};
 use crate::support::{Full, Nearest, Review, SupportSet};
@@ -106,8 +107,10 @@ pub struct Match {
     pub sign: usize,
     /// The probability that it is the right sign.
     pub confidence: f32,
-    /// How far its score is above the threshold.
+    /// How far its score is above the fitted threshold.
     pub margin: f32,
+    /// The least margin at which it may be reported. It is above 0 in a vocabulary with many near twins.
+    pub needed_margin: f32,
     /// Whether it is clearly ahead of every other sign, and of the idle movements.
     pub unambiguous: bool,
     /// Whether another sign is too near to tell the two apart.
@@ -118,6 +121,18 @@ pub struct Match {
     pub longer_sign: Option<Duration>,
     /// See [`Nearest::several_signs`].
     pub several_signs: f32,
+}
+
+impl Match {
+    /// How far its margin is above the one that it needs.
+    pub fn net_margin(&self) -> f32 {
+        self.margin - self.needed_margin
+    }
+
+    /// Whether it passes every test of rejection, if it is a whole movement.
+    pub fn passes(&self) -> bool {
+        self.unambiguous && self.net_margin() >= 0.0
+    }
 }
 
 /// The taught signs. It takes megabytes, so keep it off small stacks.
@@ -131,6 +146,7 @@ pub struct Vocabulary<E> {
     /// The signs that are not being listened for, in ascending order.
     off_menu: heapless::Vec<u16, MAX_SIGNS>,
     rejection: Rejection,
+    impostors: Impostors,
 }
 
 impl<E: Example> Vocabulary<E> {
@@ -143,6 +159,7 @@ impl<E: Example> Vocabulary<E> {
             outliers: heapless::Vec::new(),
             off_menu: heapless::Vec::new(),
             rejection,
+            impostors: Impostors::default(),
         }
     }
 
@@ -160,6 +177,12 @@ impl<E: Example> Vocabulary<E> {
         self.lengths.insert(place, articulation.length).or(Err(Full))
     }
 
+    /// Finds out how often the signs are taken for each other, and raises the threshold if that is more than the slip allows.
+    /// Call it once every sign is added.
+    pub fn calibrate(&mut self) {
+        self.impostors = Impostors::of(&self.signs, &self.rejection);
+    }
+
     /// Forgets every sign.
     pub fn clear(&mut self) {
         self.signs.clear();
@@ -167,6 +190,7 @@ impl<E: Example> Vocabulary<E> {
         self.lengths.clear();
         self.outliers.clear();
         self.off_menu.clear();
+        self.impostors = Impostors::default();
     }
 
     /// Says which signs are on the menu. The others still compete, so that they are not taken for those on it.
@@ -224,8 +248,10 @@ impl<E: Example> Vocabulary<E> {
         let found = self.classify(query, policy.classifier)?;
         let signs = self.lengths.len();
         let vocabulary_size = (found.vocabulary_size * (signs + SPARE_SIGNS)).div_ceil(signs);
-        let margin =
-            self.rejection.margin(&Nearest { vocabulary_size, ..found }, policy.slip * SLIP_PER_WINDOW);
+        let slip = policy.slip * SLIP_PER_WINDOW;
+        let margin_of = |one: &Nearest| self.rejection.margin(&Nearest { vocabulary_size, ..*one }, slip);
+        let margin = margin_of(&found);
+        let impostor = self.impostors.at_threshold(slip, |sign| self.is_listed(sign));
         let opened = || self.search(&self.openings, query, Classifier::Blend, |sign| sign != found.sign);
         let longer =
             (margin >= 0.0).then(opened).flatten().filter(|other| other.score > found.score - OPENING_MARGIN);
@@ -233,6 +259,7 @@ impl<E: Example> Vocabulary<E> {
             sign: found.sign,
             confidence: self.rejection.confidence(&found),
             margin,
+            needed_margin: Rejection::needed_margin(&found, impostor.map_or(0.0, margin_of)),
             unambiguous: Rejection::is_unambiguous(&found),
             has_rival: Rejection::has_rival(&found),
             length: found.articulation.length,

@@ -172,6 +172,7 @@ impl<F: Fn(f64, f64) -> (usize, f64, f32)> Scorer for Scripted<F> {
             sign,
             confidence: 1.0,
             margin: margin as f32,
+            needed_margin: 0.0,
             unambiguous: true,
             has_rival: false,
             length: self.usual_length(),
@@ -185,13 +186,19 @@ impl<F: Fn(f64, f64) -> (usize, f64, f32)> Scorer for Scripted<F> {
     }
 }
 
-/// Plays a movement of 0.8 seconds and one of a second, in either order, and expects one of the `allowed`
+type Script = fn(f64, f64) -> (usize, f64, f32);
+
+fn two_movements_give(allowed: &'static [&[Option<u64>]], script: Script) {
+    a_short_and_a_long_movement_give(0.8, allowed, script);
+}
+
+/// Plays a movement of `short` seconds and one of a second, in either order, and expects one of the `allowed`
 /// results. The script is told how many seconds of each a window holds.
-fn two_movements_give(allowed: &'static [&[Option<u64>]], script: fn(f64, f64) -> (usize, f64, f32)) {
+fn a_short_and_a_long_movement_give(short: f64, allowed: &'static [&[Option<u64>]], script: Script) {
     with_scorer(move |_| {
         for seed in 0..40 {
             let mut parts: [Part; 3] = [
-                (0.8, &|share, at| signing(1, share, at)),
+                (short, &|share, at| signing(1, share, at)),
                 (1.0, &|share, at| signing(0, share, at)),
                 (0.8, &down),
             ];
@@ -224,6 +231,13 @@ fn a_movement_that_hardly_spoils_a_match_is_unknown_only_if_it_looks_like_anothe
     two_movements_give(&[&[Some(0)]], |short, long| (0, long.min(0.8) - 0.71 - short / 100.0, 0.0));
     two_movements_give(&[&[None, Some(0)]], |short, long| {
         (0, long.min(0.8) - 0.71 - short / 100.0, f32::from(short.min(long) > 0.25))
+    });
+}
+
+#[test]
+fn a_movement_too_short_for_a_sign_is_unknown_if_the_encoder_finds_two_signs() {
+    a_short_and_a_long_movement_give(0.24, &[&[None, Some(0)]], |short, long| {
+        (0, long.min(0.6) - 0.45, f32::from(short > 0.05 && long > 0.25))
     });
 }
 

@@ -58,6 +58,8 @@ pub trait Embedder: Send {
 pub trait Matcher: Embedder + Scorer<Error = Error> {
     /// Teaches a sign from its examples' descriptors. See [`Vocabulary::add_sign`].
     fn add_sign(&mut self, examples: &[Vec<u8>], checked: usize) -> Result<()>;
+    /// Checks the threshold against the signs, once they are all added. See [`Vocabulary::calibrate`].
+    fn calibrate(&mut self);
     /// Forgets every sign.
     fn clear(&mut self);
     /// Says which signs are on the menu, until they are cleared.
@@ -196,6 +198,10 @@ impl<M: Embed> Matcher for Taught<M> {
     fn add_sign(&mut self, examples: &[Vec<u8>], checked: usize) -> Result<()> {
         let examples: Vec<_> = examples.iter().map(|bytes| parse(bytes)).collect::<Result<_>>()?;
         Ok(self.vocabulary.add_sign(&examples, checked)?)
+    }
+
+    fn calibrate(&mut self) {
+        self.vocabulary.calibrate();
     }
 
     fn clear(&mut self) {

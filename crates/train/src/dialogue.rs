@@ -120,7 +120,7 @@ impl Trial<'_> {
             episode.impostors(self.signs, tests.len(), &mut self.rng).into_iter().map(|clip| (clip, None));
         let shown: Vec<_> = tests.into_iter().chain(untaught).collect();
 
-        self.described.teach(episode)?;
+        self.described.teach_for_live_use(episode)?;
         for &(clip, meant) in &shown {
             let Heard { said, offered } = self.hear(episode, clip)?;
             self.guesses.extend(offered.iter().map(|&(sign, score)| (score, sign == clip.0)));
@@ -155,7 +155,7 @@ impl Trial<'_> {
             self.count(3, meant, &said);
         }
 
-        self.described.teach(&learned)?;
+        self.described.teach_for_live_use(&learned)?;
         for &(clip, meant) in &shown {
             let said = self.hear(episode, clip)?.said;
             self.count(4, meant, &said);

@@ -148,6 +148,13 @@ impl Described {
         Ok(())
     }
 
+    /// Teaches an episode's signs, and checks the threshold against them, as the device does.
+    pub fn teach_for_live_use(&mut self, episode: &Episode) -> Result<()> {
+        self.teach(episode)?;
+        self.matcher.calibrate();
+        Ok(())
+    }
+
     /// The sign that each query is taken for. They come one at a time, as on the device, unless
     /// `transductive`: then a propagating classifier sees them all at once.
     pub fn answers(

@@ -98,7 +98,7 @@ pub fn reported(event: &Event) -> Option<usize> {
 /// 7. untaught signs beside a taught one that give neither a gloss nor `unknown`,
 /// 8. right signs, alone or in a right phrase, that come with a needless `unknown`.
 fn play(described: &mut Described, signs: &[Sign], episode: &Episode, rng: &mut Rng) -> Result<[f32; 8]> {
-    described.teach(episode)?;
+    described.teach_for_live_use(episode)?;
     // The signs that are reported for clips in a row, and the number of unknown ones.
     let mut paces = Rng::with_seed(episode.queries.len() as u64);
     let mut hear_at = |clips: &[ClipId], pace: &Pace| {

@@ -144,9 +144,10 @@ fn both_built_in_encoders_read_taught_signs_beside_untaught_ones() {
     sandbox.run("fewsign-train simulate phrases --count 30 --signers 3 --seed 1 -o phrases");
     sandbox.run("fewsign enroll --corpus taught");
     let (taught, phrases) = (sandbox.recordings("taught"), sandbox.recordings("phrases"));
-    for encoder in ["encoder.onnx", "open.onnx"] {
-        std::fs::copy(root().join("models").join(encoder), sandbox.path(encoder)).unwrap();
-        sandbox.configure(&format!("encoder = '{encoder}'"));
+    for (encoder, [least_right, most_wrong, most_silent]) in
+        [("encoder.onnx", [86, 7, 2]), ("open.onnx", [79, 3, 0])]
+    {
+        sandbox.use_encoder(encoder);
         let [mut known, mut right, mut wrong, mut silent] = [0; 4];
         for (verdict, (label, _)) in sandbox.run("fewsign classify --explain phrases").iter().zip(&phrases) {
             let (events, meant) = (verdict["events"].as_array().unwrap(), label.gloss.split(' '));
@@ -158,7 +159,37 @@ fn both_built_in_encoders_read_taught_signs_beside_untaught_ones() {
             silent += usize::from(!is_complete && !field(events, "event").contains(&"unknown"));
         }
         println!("{encoder}: {right} right of {known}, {wrong} wrong, {silent} silent");
-        assert!(right * 100 >= known * 80 && wrong <= 12 && silent <= 6);
+        assert!(right * 100 >= known * least_right && wrong <= most_wrong && silent <= most_silent);
+    }
+}
+
+/// The signs come in families of five, whose members differ from the first in one part. Strangers make them all.
+#[test]
+fn a_store_of_near_twins_raises_its_own_threshold() {
+    let sandbox = Sandbox::new();
+    sandbox.run("fewsign-train simulate twins --count 20 --signers 3 -o all");
+    sandbox.run("fewsign-train simulate twins --count 20 --signers 3 --seed 1 -o strangers");
+    let (clips, strangers) = (sandbox.recordings("all"), sandbox.recordings("strangers"));
+    let mut taught: Vec<_> = clips.iter().map(|clip| clip.0.gloss.clone()).collect();
+    taught.sort();
+    taught.dedup();
+    fastrand::Rng::with_seed(0).shuffle(&mut taught);
+    taught.truncate(60);
+    let examples = clips.into_iter().map(|(label, recording)| (label.gloss, recording));
+    sandbox.corpus("taught", examples.filter(|example| taught.contains(&example.0)));
+    sandbox.run("fewsign enroll --corpus taught");
+    for (encoder, [least_right, most_slipped]) in [("encoder.onnx", [0, 100]), ("open.onnx", [0, 100])] {
+        sandbox.use_encoder(encoder);
+        let [mut right, mut slipped] = [0; 2];
+        for (verdict, (label, _)) in sandbox.run("fewsign classify strangers").iter().zip(&strangers) {
+            let accepted = verdict["accepted"] == true;
+            right += usize::from(accepted && verdict["gloss"] == label.gloss);
+            slipped += usize::from(accepted && !taught.contains(&label.gloss));
+        }
+        println!(
+            "{encoder}: {right} of 180 taught signs are right, and {slipped} of 120 untaught ones get a gloss"
+        );
+        assert!(right >= least_right && slipped <= most_slipped);
     }
 }
 

@@ -153,7 +153,7 @@ impl Speller {
         }
         if let Some(take) = self.frames.take(start, end).filter(|_| !cut_off)
             && let Some(matched) = scorer.best_match(&take)?
-            && (matched.margin >= 0.0 && matched.unambiguous && scorer.is_listed(matched.sign))
+            && (matched.passes() && scorer.is_listed(matched.sign))
             && length <= matched.length * LONGEST_STRETCH
         {
             let n_best = scorer.n_best(&take)?;

@@ -38,7 +38,9 @@ impl Detection {
         let reason = match take.zip(nearest) {
             _ if cut_off => UnknownReason::HandsLost,
             Some((take, _)) if take.has_dropout() => UnknownReason::HandsLost,
-            Some((_, nearest)) if nearest.margin >= 0.0 && nearest.has_rival => UnknownReason::BetweenSigns,
+            Some((_, nearest)) if nearest.net_margin() >= 0.0 && nearest.has_rival => {
+                UnknownReason::BetweenSigns
+            }
             Some((take, nearest)) if take.length() < nearest.length.mul_f32(SHORT_SHARE) => {
                 UnknownReason::TooShort
             }

@@ -11,7 +11,7 @@ use crate::vocabulary::Match;
 
 /// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
-pub const BELONGS_WITHIN: f32 = 0.14;
+pub const BELONGS_WITHIN: f32 = 0.1;
 /// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
 /// fall only once.
 pub const REPEAT_LENGTH: f32 = 1.7;
@@ -37,17 +37,9 @@ pub enum Sequel {
 }
 
 impl Spotted {
-    /// Whether this sign is also the best match of another window, with a margin of at least `least`.
-    fn matches<J: Scorer + ?Sized>(
-        &self,
-        [start, end]: [Duration; 2],
-        least: f32,
-        frames: &FrameBuffer,
-        scorer: &mut J,
-    ) -> Result<bool, J::Error> {
-        let Some(take) = frames.take(start, end) else { return Ok(false) };
-        let found = scorer.best_match(&take)?;
-        Ok(found.is_some_and(|found| found.sign == self.matched.sign && margin_as_one_sign(&found) >= least))
+    /// Whether another window's best match is this sign too, with a margin of at least `least`.
+    fn matches(&self, found: Option<Match>, least: f32) -> bool {
+        found.is_some_and(|found| found.sign == self.matched.sign && margin_as_one_sign(&found) >= least)
     }
 
     /// Judges the next match.
@@ -66,12 +58,12 @@ impl Spotted {
         }
         let [own, following] = [self, next].map(|one| margin_as_one_sign(&one.matched));
         if !same {
-            let is_one_sign =
-                self.matches([self.start, next.end], own.max(following) - BELONGS_WITHIN, frames, scorer)?;
+            let both = best_match([self.start, next.end], frames, scorer)?;
+            let is_one_sign = self.matches(both, own.max(following) - BELONGS_WITHIN);
             return Ok(if is_one_sign { Sequel::Unclear } else { Sequel::NewSign });
         }
         let middles = [self, next].map(|one| (one.start + one.end) / 2);
-        let has_break = !self.matches(middles, own.min(following) - BREAK_DEPTH, frames, scorer)?;
+        let has_break = !self.matches(best_match(middles, frames, scorer)?, own.min(following) - BREAK_DEPTH);
         let is_long = next.end - self.start >= self.matched.length.mul_f32(REPEAT_LENGTH);
         Ok(match (has_break, is_long) {
             (true, true) => Sequel::NewSign,
@@ -79,15 +71,32 @@ impl Spotted {
             _ => Sequel::Unclear,
         })
     }
+}
 
-    /// Whether this sign matches nearly as well with the movement beside it, which is then its own rise, fall or hold.
-    pub fn explains<J: Scorer + ?Sized>(
-        &self,
-        [start, end]: [Duration; 2],
-        frames: &FrameBuffer,
-        scorer: &mut J,
-    ) -> Result<bool, J::Error> {
-        let least = margin_as_one_sign(&self.matched) - BELONGS_WITHIN;
-        self.matches([self.start.min(start), self.end.max(end)], least, frames, scorer)
+/// Whether the movement that is left over beside some signs is a sign of its own. It is one if the encoder finds several
+/// signs in it and a neighbour together. Otherwise it must be long enough for a sign, and no neighbour may match nearly as well
+/// with it, as a sign does with its own rise, fall or hold.
+pub fn is_separate_sign<J: Scorer + ?Sized>(
+    [start, end]: [Duration; 2],
+    neighbours: [Option<Spotted>; 2],
+    frames: &FrameBuffer,
+    scorer: &mut J,
+) -> Result<bool, J::Error> {
+    let mut is_sign = frames.take(start, end).is_some();
+    for neighbour in neighbours.iter().flatten().filter(|_| start < end) {
+        let both = best_match([neighbour.start.min(start), neighbour.end.max(end)], frames, scorer)?;
+        if both.is_some_and(|both| both.several_signs >= 0.5) {
+            return Ok(true);
+        }
+        is_sign &= !neighbour.matches(both, margin_as_one_sign(&neighbour.matched) - BELONGS_WITHIN);
     }
+    Ok(is_sign)
+}
+
+fn best_match<J: Scorer + ?Sized>(
+    [start, end]: [Duration; 2],
+    frames: &FrameBuffer,
+    scorer: &mut J,
+) -> Result<Option<Match>, J::Error> {
+    frames.take(start, end).map_or(Ok(None), |take| scorer.best_match(&take))
 }

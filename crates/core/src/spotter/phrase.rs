@@ -9,7 +9,7 @@ use heapless::Vec;
 use super::lattice::{
     Boundary, Hypothesis, MAX_BOUNDARIES, MAX_HYPOTHESES, Segment, best_path, mark_hidden_signs, signs_across,
 };
-use super::neighbours::{BELONGS_WITHIN, REPEAT_LENGTH, Sequel, Spotted};
+use super::neighbours::{BELONGS_WITHIN, REPEAT_LENGTH, Sequel, Spotted, is_separate_sign};
 use super::{Detection, Scorer};
 use crate::buffer::FrameBuffer;
 use crate::limits::MAX_SIGN_LENGTH;
@@ -191,7 +191,7 @@ impl Phrase {
             Some(_) => in_a_phrase,
             None => alone + (in_a_phrase - alone) * segment.in_a_phrase(&self.boundaries),
         };
-        matched.unambiguous && matched.margin >= if segment.whole { 0.0 } else { partial() }
+        matched.passes() && (segment.whole || matched.margin >= partial())
     }
 
     /// Reports the movement from a boundary on as unknown.
@@ -261,8 +261,7 @@ impl Phrase {
         Ok(())
     }
 
-    /// Reports the movement between two boundaries as unknown, unless it is too short for a sign or belongs to
-    /// one of the signs beside it. It is always reported if a third sign matches there.
+    /// Reports the movement between two boundaries as unknown, if it is a sign of its own or a third sign matches there.
     fn report_unknown<J: Scorer + ?Sized>(
         &mut self,
         from: usize,
@@ -275,10 +274,7 @@ impl Phrase {
         let is_third = |sign| neighbours.iter().flatten().all(|beside| beside.matched.sign != sign);
         let has_third = from < to && signs_across(&self.boundaries, from, to).any(is_third);
         let (from, to) = (&self.boundaries[from], &self.boundaries[to]);
-        let mut is_sign = self.frames.take(from.at, to.at).is_some();
-        for neighbour in neighbours.iter().flatten() {
-            is_sign = is_sign && !neighbour.explains([from.at, to.at], &self.frames, scorer)?;
-        }
+        let is_sign = is_separate_sign([from.at, to.at], neighbours, &self.frames, scorer)?;
         let take = self.frames.take(from.at, to.at).filter(|_| self.unexplained.is_none());
         if let Some(start) = self.unexplained.take().or((is_sign || has_third).then_some(from.left)) {
             report(Detection::unknown(take, cut_off, [start, to.reached], scorer)?);
