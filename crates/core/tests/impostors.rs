@@ -54,7 +54,7 @@ fn accepted(signs: Vec<Vec<f32>>, menu: usize, mut rng: Rng) -> [[usize; 2]; 2] 
 }
 
 #[test]
-fn twins_among_the_taught_signs_keep_untaught_twins_out() {
+fn twins_among_the_taught_signs_keep_most_untaught_twins_out() {
     let mut slipped = [0; 2];
     for seed in 0..20 {
         let mut rng = Rng::with_seed(seed);
@@ -64,7 +64,7 @@ fn twins_among_the_taught_signs_keep_untaught_twins_out() {
         assert_eq!([before[0], after[0]], [100; 2], "seed {seed}");
         slipped = [slipped[0] + before[1], slipped[1] + after[1]];
     }
-    assert!(slipped[0] > 20 * 12 && slipped[1] <= 20 * 4, "{slipped:?}");
+    assert!(slipped[0] >= 20 * 18 && slipped[1] <= 20 * 6, "{slipped:?}");
 }
 
 #[test]

@@ -178,7 +178,7 @@ fn a_store_of_near_twins_raises_its_own_threshold() {
     let examples = clips.into_iter().map(|(label, recording)| (label.gloss, recording));
     sandbox.corpus("taught", examples.filter(|example| taught.contains(&example.0)));
     sandbox.run("fewsign enroll --corpus taught");
-    for (encoder, [least_right, most_slipped]) in [("encoder.onnx", [0, 100]), ("open.onnx", [0, 100])] {
+    for (encoder, [least_right, most_slipped]) in [("encoder.onnx", [130, 27]), ("open.onnx", [110, 14])] {
         sandbox.use_encoder(encoder);
         let [mut right, mut slipped] = [0; 2];
         for (verdict, (label, _)) in sandbox.run("fewsign classify strangers").iter().zip(&strangers) {
