@@ -12,6 +12,8 @@ use crate::vocabulary::Match;
 /// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
 pub const BELONGS_WITHIN: f32 = 0.1;
+/// A leftover movement of this many seconds is about as likely to be a rise or a fall as to be a sign.
+const SHORT_LEFTOVER: f32 = 0.6;
 /// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
 /// fall only once.
 pub const REPEAT_LENGTH: f32 = 1.7;
@@ -82,15 +84,25 @@ pub fn is_separate_sign<J: Scorer + ?Sized>(
     frames: &FrameBuffer,
     scorer: &mut J,
 ) -> Result<bool, J::Error> {
+    let alone = best_match([start, end], frames, scorer)?;
     let mut is_sign = frames.take(start, end).is_some();
     for neighbour in neighbours.iter().flatten().filter(|_| start < end) {
         let both = best_match([neighbour.start.min(start), neighbour.end.max(end)], frames, scorer)?;
         if both.is_some_and(|both| both.several_signs >= 0.5) {
             return Ok(true);
         }
-        is_sign &= !neighbour.matches(both, margin_as_one_sign(&neighbour.matched) - BELONGS_WITHIN);
+        let is_alike = alone.is_some_and(|alone| alone.sign == neighbour.matched.sign);
+        let least = margin_as_one_sign(&neighbour.matched) - tolerance(end - start, is_alike);
+        is_sign &= !neighbour.matches(both, least);
     }
     Ok(is_sign)
+}
+
+/// How much a leftover movement may spoil its neighbour's score, and still be part of it. A short one may spoil it more than
+/// a long one, and so may one whose own best match is that neighbour.
+fn tolerance(length: Duration, is_alike: bool) -> f32 {
+    let shortness = (SHORT_LEFTOVER - length.as_secs_f32()).max(-SHORT_LEFTOVER / 2.0);
+    BELONGS_WITHIN * (1.0 + 2.0 * shortness + f32::from(is_alike))
 }
 
 fn best_match<J: Scorer + ?Sized>(
