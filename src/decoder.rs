@@ -131,7 +131,9 @@ impl Decoder {
             }
             Ok(())
         });
-        self.matcher.calibrate();
+        // An alphabet is full of twins, but all of them are taught. A movement is ignored because it was taken for a sign.
+        self.matcher
+            .calibrate(&|sign| usable[sign].role != Role::Ignore && letter_of(&usable[sign]).is_none());
         // Even after a failure, the session's signs must be the matcher's.
         self.session.set_signs(usable, settings.posture);
         self.apply_menu();

@@ -27,13 +27,19 @@ pub struct Impostors {
 }
 
 impl Impostors {
-    /// Tries the same number of examples of each sign, or of evenly spaced signs in a large set.
-    pub fn of<E: Example>(set: &SupportSet<E>, rejection: &Rejection) -> Self {
-        let (signs, examples) = set.size();
+    /// Tries the same number of examples of each sign that `is_typical`, or of evenly spaced ones in a large set.
+    pub fn of<E: Example>(
+        set: &SupportSet<E>,
+        rejection: &Rejection,
+        is_typical: impl Fn(usize) -> bool,
+    ) -> Self {
+        let (all, examples) = set.size();
+        let typical = || (0..all).filter(|&sign| is_typical(sign));
+        let signs = typical().count();
         let most = (MAX_BYTES / (examples * E::BYTES).max(1)).clamp(1, MAX_TRIALS);
-        let rounds = (examples.min(most) / signs.max(1)).max(1);
-        let tried = (0..signs).step_by(signs.div_ceil(most).max(1));
-        let trials = tried.len() * rounds;
+        let (rounds, step) = ((examples.min(most) / all.max(1)).max(1), signs.div_ceil(most).max(1));
+        let tried = typical().step_by(step);
+        let trials = signs.div_ceil(step) * rounds;
         let found = tried.flat_map(|sign| (0..rounds).filter_map(move |round| set.as_untaught(sign, round)));
         let mut matches: Vec<_, MAX_TRIALS> = found.filter(Rejection::is_unambiguous).collect();
         let margin = |found: &Nearest| rejection.margin(found, DEFAULT_SLIP);

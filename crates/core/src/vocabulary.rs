@@ -178,9 +178,9 @@ impl<E: Example> Vocabulary<E> {
     }
 
     /// Finds out how often the signs are taken for each other, and raises the threshold if that is more than the slip allows.
-    /// Call it once every sign is added.
-    pub fn calibrate(&mut self) {
-        self.impostors = Impostors::of(&self.signs, &self.rejection);
+    /// Call it once every sign is added. `is_typical` says which signs may stand in for those that were not taught.
+    pub fn calibrate(&mut self, is_typical: impl Fn(usize) -> bool) {
+        self.impostors = Impostors::of(&self.signs, &self.rejection, is_typical);
     }
 
     /// Forgets every sign.

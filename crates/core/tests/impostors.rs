@@ -24,8 +24,8 @@ fn language(pairs: usize, rng: &mut Rng) -> Vec<Vec<f32>> {
 }
 
 /// Teaches the first signs, and gives the per cent of the taught signs and of the others that are accepted. It gives them
-/// before the vocabulary is calibrated, and after.
-fn accepted(signs: Vec<Vec<f32>>, menu: usize, mut rng: Rng) -> [[usize; 2]; 2] {
+/// before the vocabulary is calibrated, and after. The first `menu` signs are on the menu, and the first `typical` are tried.
+fn accepted(signs: Vec<Vec<f32>>, [menu, typical]: [usize; 2], mut rng: Rng) -> [[usize; 2]; 2] {
     let run = move || {
         let mut take = |sign: &Vec<f32>| Descriptor {
             articulation: Articulation::default(),
@@ -46,7 +46,7 @@ fn accepted(signs: Vec<Vec<f32>>, menu: usize, mut rng: Rng) -> [[usize; 2]; 2] 
             })
         };
         let before = margins(&vocabulary);
-        vocabulary.calibrate();
+        vocabulary.calibrate(|sign| sign < typical);
         [before, margins(&vocabulary)]
     };
     // A vocabulary needs a large stack while it is made.
@@ -60,7 +60,7 @@ fn twins_among_the_taught_signs_keep_most_untaught_twins_out() {
         let mut rng = Rng::with_seed(seed);
         let mut signs = language(25, &mut rng);
         rng.shuffle(&mut signs);
-        let [before, after] = accepted(signs, TAUGHT, rng);
+        let [before, after] = accepted(signs, [TAUGHT; 2], rng);
         assert_eq!([before[0], after[0]], [100; 2], "seed {seed}");
         slipped = [slipped[0] + before[1], slipped[1] + after[1]];
     }
@@ -68,17 +68,17 @@ fn twins_among_the_taught_signs_keep_most_untaught_twins_out() {
 }
 
 #[test]
-fn one_pair_of_twins_or_twins_off_the_menu_leave_the_threshold_alone() {
+fn one_pair_of_twins_or_twins_that_do_not_count_leave_the_threshold_alone() {
     for seed in 0..20 {
         let mut rng = Rng::with_seed(seed);
-        let (pairs, menu) = [(1, TAUGHT), (20, 6)][seed as usize % 2];
+        let (pairs, counted) = [(1, [TAUGHT; 2]), (20, [6, TAUGHT]), (20, [TAUGHT, 6])][seed as usize % 3];
         let mut signs = language(pairs, &mut rng);
         // The first six signs have no taught twin, and each untaught sign is just near enough to one of them.
         signs[..TAUGHT].rotate_right(6);
         for untaught in TAUGHT..signs.len() {
             signs[untaught] = near(&signs[untaught % 6], 1.4, &mut rng);
         }
-        let [before, after] = accepted(signs, menu, rng);
+        let [before, after] = accepted(signs, counted, rng);
         assert!(before == after && before[1] > 50, "seed {seed}: {before:?}, {after:?}");
     }
 }

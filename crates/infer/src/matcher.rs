@@ -59,7 +59,7 @@ pub trait Matcher: Embedder + Scorer<Error = Error> {
     /// Teaches a sign from its examples' descriptors. See [`Vocabulary::add_sign`].
     fn add_sign(&mut self, examples: &[Vec<u8>], checked: usize) -> Result<()>;
     /// Checks the threshold against the signs, once they are all added. See [`Vocabulary::calibrate`].
-    fn calibrate(&mut self);
+    fn calibrate(&mut self, is_typical: &dyn Fn(usize) -> bool);
     /// Forgets every sign.
     fn clear(&mut self);
     /// Says which signs are on the menu, until they are cleared.
@@ -200,8 +200,8 @@ impl<M: Embed> Matcher for Taught<M> {
         Ok(self.vocabulary.add_sign(&examples, checked)?)
     }
 
-    fn calibrate(&mut self) {
-        self.vocabulary.calibrate();
+    fn calibrate(&mut self, is_typical: &dyn Fn(usize) -> bool) {
+        self.vocabulary.calibrate(is_typical);
     }
 
     fn clear(&mut self) {

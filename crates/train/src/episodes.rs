@@ -151,7 +151,7 @@ impl Described {
     /// Teaches an episode's signs, and checks the threshold against them, as the device does.
     pub fn teach_for_live_use(&mut self, episode: &Episode) -> Result<()> {
         self.teach(episode)?;
-        self.matcher.calibrate();
+        self.matcher.calibrate(&|_| true);
         Ok(())
     }
 
