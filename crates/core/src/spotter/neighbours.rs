@@ -12,7 +12,7 @@ use crate::vocabulary::Match;
 /// A movement belongs to the sign beside it if the two together score within this much of the sign alone. A
 /// larger value gives fewer needless `unknown`s, and lets more short signs vanish without one.
 pub const BELONGS_WITHIN: f32 = 0.1;
-/// A leftover movement of this many seconds is about as likely to be a rise or a fall as to be a sign.
+/// A leftover movement is forgiven more if it takes under this many seconds, and less if it takes longer.
 const SHORT_LEFTOVER: f32 = 0.6;
 /// A sign that is made twice takes over this many times its taught length. It is under 2, because the hands rise and
 /// fall only once.
