@@ -75,9 +75,9 @@ impl Spotted {
     }
 }
 
-/// Whether the movement that is left over beside some signs is a sign of its own. It is one if the encoder finds several
-/// signs in it and a neighbour together. Otherwise it must be long enough for a sign, and no neighbour may match nearly as well
-/// with it, as a sign does with its own rise, fall or hold.
+/// Whether the movement that is left over beside some signs is a sign of its own. It must be long enough for one, unless the
+/// encoder finds several signs in it and a neighbour together. It is no sign if a neighbour matches nearly as well with it, as
+/// a sign does with its own rise, fall or hold.
 pub fn is_separate_sign<J: Scorer + ?Sized>(
     [start, end]: [Duration; 2],
     neighbours: [Option<Spotted>; 2],
@@ -88,12 +88,13 @@ pub fn is_separate_sign<J: Scorer + ?Sized>(
     let mut is_sign = frames.take(start, end).is_some();
     for neighbour in neighbours.iter().flatten().filter(|_| start < end) {
         let both = best_match([neighbour.start.min(start), neighbour.end.max(end)], frames, scorer)?;
-        if both.is_some_and(|both| both.several_signs >= 0.5) {
-            return Ok(true);
-        }
         let is_alike = alone.is_some_and(|alone| alone.sign == neighbour.matched.sign);
         let least = margin_as_one_sign(&neighbour.matched) - tolerance(end - start, is_alike);
-        is_sign &= !neighbour.matches(both, least);
+        if both.is_some_and(|both| both.several_signs >= 0.5) {
+            is_sign = true;
+        } else if neighbour.matches(both, least) {
+            return Ok(false);
+        }
     }
     Ok(is_sign)
 }
