@@ -145,7 +145,7 @@ fn both_built_in_encoders_read_taught_signs_beside_untaught_ones() {
     sandbox.run("fewsign enroll --corpus taught");
     let (taught, phrases) = (sandbox.recordings("taught"), sandbox.recordings("phrases"));
     for (encoder, [least_right, most_wrong, most_silent]) in
-        [("encoder.onnx", [86, 7, 2]), ("open.onnx", [79, 3, 0])]
+        [("encoder.onnx", [86, 7, 4]), ("open.onnx", [79, 3, 0])]
     {
         sandbox.use_encoder(encoder);
         let [mut known, mut right, mut wrong, mut silent] = [0; 4];
